@@ -1,0 +1,1 @@
+"""Trains clonegate's model on features that the binary writes."""

@@ -1,0 +1,191 @@
+//! The aligner that every rule shares: which statements and names of two functions stand for each other.
+//! Fingerprints and vectors only propose a pair. This decides, and explains.
+
+mod names;
+mod path;
+mod statement;
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::syntax::{Function, Token};
+pub use names::NameMap;
+use path::{best_path, whole_path};
+use statement::{Sides, TOKEN};
+
+/// Below this, two pieces of code are not called clones.
+pub const MIN_SIMILARITY: f32 = 0.7;
+
+/// In a block, what a token costs that differs within a statement, or whose statement is skipped. One
+/// that matches gains 1.
+const MISMATCH_COST: i32 = 3;
+const SKIP_COST: i32 = 2;
+/// A long inserted statement is still one edit.
+const MAX_SKIPPED_TOKENS: usize = 12;
+
+pub struct Alignment {
+    /// The statements covered on each side.
+    pub left: Range<usize>,
+    pub right: Range<usize>,
+    pub pairs: Vec<Pair>,
+    pub names: NameMap,
+    /// The share of all tokens that match under the map of names.
+    pub similarity: f32,
+    /// The share of the callees, fields, types and literals that are the same word on both sides. Code
+    /// that only has the same shape by chance has little of this.
+    pub shared_vocabulary: f32,
+    /// 1 for an exact copy, 2 for a renamed one, 3 for an edited one.
+    pub clone_type: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Pair {
+    pub left: usize,
+    pub right: usize,
+    pub relation: Relation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    Same,
+    Renamed,
+    Edited,
+}
+
+/// How a statement may take part in a block.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Eligibility {
+    Counts,
+    /// It may stand inside a block, but adds nothing to it.
+    Neutral,
+    Barred,
+}
+
+impl Alignment {
+    /// Aligns two functions from end to end.
+    pub fn whole(left: &Function, right: &Function) -> Self {
+        let sides = Sides { left, right };
+        let sizes = (left.statements.len(), right.statements.len());
+        let body = if left.shape() == right.shape() && sizes.0 == sizes.1 {
+            (1..sizes.0).map(|at| (at, at)).collect()
+        } else {
+            let is_equal = |a: usize, b: usize| sides.have_same_text(a + 1, b + 1);
+            let pairs =
+                whole_path((sizes.0 - 1, sizes.1 - 1), usize::MAX, is_equal, |a, b| sides.matched_weight(a + 1, b + 1));
+            pairs.into_iter().map(|(a, b)| (a + 1, b + 1)).collect::<Vec<_>>()
+        };
+        Self::judge(sides, 0..sizes.0, 0..sizes.1, [(0, 0)].into_iter().chain(body).collect())
+    }
+
+    /// The best-matching block of `left`'s statements in `within`, if its gain is `min_tokens` or more.
+    /// When both sides are one function, the block and its match do not overlap.
+    pub fn block(
+        left: &Function,
+        right: &Function,
+        within: Range<usize>,
+        min_tokens: usize,
+        eligibility: impl Fn(usize, usize) -> Eligibility,
+    ) -> Option<Self> {
+        let sides = Sides { left, right };
+        let first = (within.start.max(1), 1);
+        let gain = |row: usize, column: usize| {
+            let (a, b) = (first.0 + row, first.1 + column);
+            let eligibility = Some(eligibility(a, b)).filter(|&eligibility| eligibility != Eligibility::Barred)?;
+            let matched = 2 * sides.matched_weight(a, b)?;
+            let total = TOKEN * (left.statements[a].token_count() + right.statements[b].token_count()) as i32;
+            let gain = matched - MISMATCH_COST * (total - matched);
+            Some(if eligibility == Eligibility::Neutral { gain.min(0) } else { gain })
+        };
+        let skip = |function: &Function, at: usize| {
+            SKIP_COST * TOKEN * function.statements[at].token_count().min(MAX_SKIPPED_TOKENS) as i32
+        };
+        let sizes = (within.end.saturating_sub(first.0), right.statements.len() - 1);
+        let (score, pairs) =
+            best_path(sizes, gain, |row| skip(left, first.0 + row), |column| skip(right, first.1 + column));
+        let mut pairs: Vec<_> = pairs.into_iter().map(|(row, column)| (first.0 + row, first.1 + column)).collect();
+        let start = *pairs.first().filter(|_| score >= 2 * TOKEN * min_tokens as i32)?;
+        if std::ptr::eq(left, right) {
+            pairs.retain(|&(a, b)| if start.0 < start.1 { a < start.1 } else { b < start.0 });
+        }
+        let end = *pairs.last()?;
+        Some(Self::judge(sides, start.0..end.0 + 1, start.1..end.1 + 1, pairs))
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.left.start == 0
+    }
+
+    /// The statements in order: each pair, and each statement that only one side has.
+    pub fn rows(&self) -> Vec<(Option<usize>, Option<usize>, Option<Relation>)> {
+        let (mut rows, mut next) = (Vec::new(), (self.left.start, self.right.start));
+        let ends = self.pairs.iter().map(|pair| (pair.left, pair.right, Some(pair.relation)));
+        for (left, right, relation) in ends.chain([(self.left.end, self.right.end, None)]) {
+            rows.extend((next.0..left).map(|only| (Some(only), None, None)));
+            rows.extend((next.1..right).map(|only| (None, Some(only), None)));
+            rows.extend(relation.map(|relation| (Some(left), Some(right), Some(relation))));
+            next = (left + 1, right + 1);
+        }
+        rows
+    }
+
+    fn judge(sides: Sides, left: Range<usize>, right: Range<usize>, statements: Vec<(usize, usize)>) -> Self {
+        let token_pairs: Vec<Vec<_>> = statements.iter().map(|&(a, b)| sides.token_pairs(a, b).collect()).collect();
+        let names = NameMap::elect(sides, &token_pairs.concat());
+        let (mut matched, mut same_words, mut pairs) = (0, 0, Vec::new());
+        for (&(a, b), token_pairs) in statements.iter().zip(&token_pairs) {
+            let tokens = || token_pairs.iter().map(|&(a, b)| (&sides.left.tokens[a], &sides.right.tokens[b]));
+            let explained = tokens().filter(|(a, b)| names.explains(a, b)).count();
+            let longer = sides.left.statements[a].token_count().max(sides.right.statements[b].token_count());
+            let relation = match explained == longer {
+                true if sides.have_same_text(a, b) => Relation::Same,
+                true => Relation::Renamed,
+                false => Relation::Edited,
+            };
+            pairs.push(Pair { left: a, right: b, relation });
+            // A copy's header differs anyway, by its name and its modifiers.
+            if a > 0 {
+                matched += 2 * explained;
+                let same = tokens().filter(|(a, b)| a.text == b.text);
+ same_words += same.flat_map(|(a, b)| [a, b]).filter(|token| token.is_vocabulary()).count();
+            }
+        }
+
+        let count = |counted: fn(&Token) -> bool| {
+            let on_side = |function: &Function, statements: &Range<usize>| {
+                (statements.start.max(1)..statements.end)
+                    .flat_map(|at| function.tokens_of(at))
+                    .filter(|t| counted(t))
+                    .count()
+            };
+            on_side(sides.left, &left) + on_side(sides.right, &right)
+        };
+        let share = |part: usize, total: usize| if total == 0 { 1.0 } else { part as f32 / total as f32 };
+        let total = count(|_| true);
+        let (similarity, shared_vocabulary) = (share(matched, total), share(same_words, count(Token::is_vocabulary)));
+        let clone_type = if matched == total && same_structure(sides, &left, &right) {
+            let is_exact = |pair: &Pair| {
+                pair.relation == Relation::Same || (pair.left == 0 && sides.left.name == sides.right.name)
+            };
+            Some(if pairs.iter().all(is_exact) { 1 } else { 2 })
+        } else {
+            (similarity >= MIN_SIMILARITY).then_some(3)
+        };
+        Self { left, right, pairs, names, similarity, shared_vocabulary, clone_type }
+    }
+}
+
+/// Whether equal statements are also nested and branched alike. A brace style makes no difference.
+fn same_structure(sides: Sides, left: &Range<usize>, right: &Range<usize>) -> bool {
+    let structure = |function: &Function, statements: &Range<usize>| {
+        let tokens = &function.tokens[function.token_span(statements.clone())];
+        let branches = tokens.iter().filter(|token| function.source.is(token, "else")).count();
+        let statements = &function.statements[statements.clone()];
+        (branches, statements.iter().map(|s| s.depth.wrapping_sub(statements[0].depth)).collect::<Vec<_>>())
+    };
+    structure(sides.left, left) == structure(sides.right, right)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,111 @@
+//! One file for each command. They wire the layers together, and do all the printing.
+
+mod check;
+mod compare;
+mod features;
+mod index;
+mod inspect;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use itertools::Itertools;
+
+use crate::git::Repository;
+use crate::model::Model;
+use crate::report::plain;
+use crate::settings::{Command, ModelOptions, RepositoryOptions, Target};
+use crate::snapshot::{Located, describe_refusal};
+use crate::syntax::{Definition, Language, SourceFile};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+}
+
+pub fn run(command: Command) -> Result<Outcome> {
+    match command {
+        Command::Check(settings) => return check::run(&settings),
+        Command::Index(settings) => index::run(&settings)?,
+        Command::Compare(settings) => compare::run(&settings)?,
+        Command::Inspect(settings) => inspect::run(&settings)?,
+        Command::Features => features::run()?,
+    }
+    Ok(Outcome::Passed)
+}
+
+/// An error's first line is its cause, and any others say what to do next.
+pub fn print_error(error: &anyhow::Error) {
+    for (line, label) in format!("{error:#}").lines().zip(["error"].into_iter().chain(std::iter::repeat("help"))) {
+        writeln!(std::io::stderr(), "{label}: {}", plain(line)).ok();
+    }
+}
+
+fn notify(notice: &str) {
+    writeln!(std::io::stderr(), "notice: {}", plain(notice)).ok();
+}
+
+/// Colours are kept only for a terminal. A reader that stops early, such as `head`, is no error.
+fn print(output: &str) -> Result<()> {
+    match anstream::stdout().lock().write_all(output.as_bytes()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to standard output"),
+    }
+}
+
+fn load_model(options: &ModelOptions) -> Result<Model> {
+    Model::load(options.model.as_deref(), options.device)
+}
+
+/// The repository, and the folder of its cache.
+fn open_repository(options: &RepositoryOptions) -> Result<(Repository, PathBuf)> {
+    let repository = Repository::open(&options.repo, Language::EXTENSIONS.map(|(extension, _)| extension).into())?;
+    let cache = options.cache_dir.clone().unwrap_or_else(|| repository.default_cache_dir());
+    Ok((repository, cache))
+}
+
+/// The function that the target names, or all the functions of its file.
+fn read_functions(target: &Target) -> Result<Vec<Located>> {
+    let (name, path) = (target.file.display(), target.file.as_os_str().as_encoded_bytes());
+    let bytes = std::fs::read(&target.file)
+        .map_err(|error| anyhow!("cannot read {name}: {error}\nName a file, or FILE:FUNCTION."))?;
+    let extensions = Language::EXTENSIONS.iter().map(|(extension, _)| extension).join(", ");
+    let language = Language::of_path(path)
+        .with_context(|| format!("{name} is not Java or C\nIts name must end in one of {extensions}."))?;
+    let file = SourceFile::new(language, bytes).with_context(|| format!("cannot analyse {name}"))?;
+
+    let is_wanted =
+        |definition: &Definition| match target.function.as_ref().map(|function| (function, function.parse())) {
+            None => true,
+            Some((_, Ok(line))) => (definition.start_line..=definition.end_line).contains(&line),
+            Some((function, Err(_))) => definition.name == *function,
+        };
+    let wanted = file.definitions.iter().zip(0..).filter(|(definition, _)| is_wanted(definition)).collect_vec();
+    let list = |definitions: &mut dyn Iterator<Item = &Definition>| {
+        definitions
+            .take(20)
+            .map(|definition| format!("{} (line {})", definition.name, definition.start_line))
+            .join(", ")
+    };
+    match (&target.function, wanted.len()) {
+        _ if file.definitions.is_empty() => bail!("{name} has no function with a body"),
+        (Some(function), 0) => {
+            bail!("{name} has no function at `{function}`\nIt has {}.", list(&mut file.definitions.iter()))
+        }
+        (Some(function), 2..) => bail!(
+            "{name} has several functions at `{function}`\nChoose one by its line: {}.",
+            list(&mut wanted.iter().map(|&(definition, _)| definition))
+        ),
+        _ => {}
+    }
+    let parse = |(definition, ordinal)| {
+        let function = file
+            .function(definition)
+            .map_err(|refusal| anyhow!("{name}: {}", describe_refusal(definition, refusal)))?;
+        Ok(Located { path: path.into(), ordinal, function: Arc::new(function) })
+    };
+    wanted.into_iter().map(parse).collect()
+}

@@ -1,0 +1,186 @@
+//! What the rules say, in the one form that every report and forge reads.
+
+use std::ops::{Range, RangeInclusive};
+
+use itertools::Itertools;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::align::Alignment;
+use crate::snapshot::Located;
+use crate::syntax::Function;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub id: String,
+    pub rule: Rule,
+    pub level: Level,
+    pub confidence: Share,
+    pub clone_type: Option<u8>,
+    pub similarity: Share,
+    pub message: String,
+    pub location: Place,
+    pub related: Vec<Place>,
+    /// Further places in the change with the same cause. Each has a note of its own.
+    pub repeats: Vec<Place>,
+    /// How the names of the first related place appear at the location.
+    pub renames: Vec<Rename>,
+    pub patch: Option<String>,
+    pub fix_commit: Option<String>,
+    /// Whether a diff shows the location's line as added, so that a comment can be put there.
+    #[serde(skip)]
+    pub is_on_added_line: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Duplicate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Note,
+    Warning,
+    Error,
+}
+
+impl Rule {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Duplicate => "duplicate",
+        }
+    }
+}
+
+impl Level {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Place {
+    pub path: String,
+    pub function: String,
+    pub start_line: u32,
+    pub end_line: u32,
+    /// The line to look at.
+    pub line: u32,
+    /// The lines that the finding is about: the function's, or a block's.
+    pub region: RangeInclusive<u32>,
+    #[serde(skip)]
+    pub excerpt: Vec<ExcerptLine>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExcerptLine {
+    pub number: u32,
+    pub text: String,
+    /// Whether it differs from the other place by more than its names.
+    pub differs: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Rename {
+    pub from: String,
+    pub to: String,
+}
+
+impl Finding {
+    pub fn kind_of_copy(&self) -> String {
+        match self.clone_type {
+            Some(1) => "an exact copy".into(),
+            Some(2) if self.renames.is_empty() => "a copy (with other values)".into(),
+            Some(2) => "a renamed copy".into(),
+            _ => format!("an edited copy ({} alike)", self.similarity),
+        }
+    }
+}
+
+impl Rename {
+    /// How the names on the alignment's right side appear on its left.
+    pub fn all(alignment: &Alignment, left: &Function, right: &Function) -> Vec<Self> {
+        let name = |function: &Function, at: usize| function.source.display(&function.tokens[at]).into_owned();
+        alignment
+            .names
+            .renames
+            .iter()
+            .map(|&(to, from)| Self { from: name(right, from), to: name(left, to) })
+            .unique()
+            .collect()
+    }
+}
+
+impl Place {
+    /// The whole function, without an excerpt.
+    pub fn of(located: &Located) -> Self {
+        let (start_line, end_line) = (located.function.start_line(), located.function.end_line());
+        let (path, function) = (located.path.to_string(), located.function.name.clone());
+        Self {
+            path,
+            function,
+            start_line,
+            end_line,
+            line: start_line,
+            region: start_line..=end_line,
+            excerpt: Vec::new(),
+        }
+    }
+
+    /// Some statements of a function, with their text. Those in `differing` are marked.
+    pub fn showing(located: &Located, statements: Range<usize>, differing: impl Iterator<Item = usize>) -> Self {
+        let function = &located.function;
+        let tokens = &function.tokens[function.token_span(statements)];
+        let (first, last) = (tokens[0], tokens[tokens.len() - 1]);
+        let marked: std::collections::BTreeSet<u32> =
+            differing.flat_map(|at| function.tokens_of(at)).map(|t| t.line).collect();
+        let lines = function.source.lines(first.span().start..last.span().end).zip(first.line..);
+        let excerpt =
+            lines.map(|(text, number)| ExcerptLine { number, text: text.into(), differs: marked.contains(&number) });
+        Self { line: first.line, region: first.line..=last.line, excerpt: excerpt.collect(), ..Self::of(located) }
+    }
+}
+
+/// People store ids, so this algorithm never changes: the first 6 bytes, in hex, of the SHA-256 of the
+/// parts, each followed by a NUL. It takes no line number, no statement's text and no other copy.
+///
+/// `landmark` tells apart several findings in one function, and `ordinal` those that are otherwise equal.
+pub fn id(rule: Rule, place: &Located, landmark: Option<u64>, ordinal: usize) -> String {
+    let function = &place.function;
+    let landmark = landmark.map(|landmark| format!("{landmark:016x}")).unwrap_or_default();
+    let words = [&function.scope, &function.name, &function.parameter_types(), &landmark, &ordinal.to_string()];
+    let mut hasher = Sha256::new();
+    for part in [rule.name().as_bytes(), &place.path].into_iter().chain(words.map(|word| word.as_bytes())) {
+        hasher.update(part);
+        hasher.update([0]);
+    }
+    hasher.finalize()[..6].iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A share of 1. It is shown to the percent, and only what is complete is called 100%.
+#[derive(Clone, Copy, Debug)]
+pub struct Share(pub f32);
+
+impl Share {
+    fn percent(self) -> i32 {
+        ((self.0 * 100.0).round() as i32).min(if self.0 < 1.0 - 1e-6 { 99 } else { 100 })
+    }
+}
+
+impl std::fmt::Display for Share {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}%", self.percent())
+    }
+}
+
+impl Serialize for Share {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(f64::from(self.percent()) / 100.0)
+    }
+}

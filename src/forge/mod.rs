@@ -1,0 +1,3 @@
+//! Delivers findings to a forge. This is the only asynchronous code, and it never changes a verdict.
+
+pub mod github;

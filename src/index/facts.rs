@@ -1,0 +1,114 @@
+//! What is stored of a blob. It depends on that blob's bytes and language, and on nothing else.
+
+use anyhow::Result;
+use indicatif::ProgressBar;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::fingerprint::{self, Fingerprint};
+use crate::git::File;
+use crate::model::{Features, Model};
+use crate::snapshot::{Snapshot, Unreadable, describe_refusal, language_of};
+use crate::syntax::{Language, SourceFile};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BlobKey {
+    /// A SHA-1 id is padded with zeros.
+    id: [u8; 32],
+    language: Language,
+}
+
+impl BlobKey {
+    pub fn of(file: &File) -> Self {
+        let mut id = [0; 32];
+        id[..file.blob.as_bytes().len()].copy_from_slice(file.blob.as_bytes());
+        Self { id, language: language_of(file) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BlobSummary {
+    pub key: BlobKey,
+    pub functions: u32,
+    pub with_parse_errors: u32,
+    /// How many of its functions the model saw only in part.
+    pub cut_for_model: u32,
+    /// Why the file, or a function of it, was not analysed.
+    pub refusals: Vec<String>,
+}
+
+pub struct BlobFacts {
+    pub summary: BlobSummary,
+    pub functions: Vec<FunctionFacts>,
+}
+
+#[derive(Clone, Default)]
+pub struct FunctionFacts {
+    pub fingerprints: Vec<Fingerprint>,
+    pub vector: Vec<i8>,
+}
+
+/// Only a vector's direction counts, so each is scaled to use the whole range.
+pub fn quantize(vector: &[f32]) -> Vec<i8> {
+    let largest = vector.iter().fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    vector.iter().map(|value| (value / largest * 127.0).round() as i8).collect()
+}
+
+/// Parses the files on all cores, then runs the model on all their functions in batches. A blob that
+/// the clone lacks gives nothing, since a later fetch may bring it.
+pub fn analyse(files: &[&File], snapshot: &Snapshot, model: &Model, progress: &ProgressBar) -> Result<Vec<BlobFacts>> {
+    let parsed = files.par_iter().map(|file| {
+        let parsed = match snapshot.read(file)? {
+            Err(Unreadable::Absent) => None,
+            read => Some(parse(BlobKey::of(file), read, model.dimensions())),
+        };
+        progress.inc(1);
+        Ok(parsed)
+    });
+    let (mut blobs, features): (Vec<_>, Vec<_>) = parsed.collect::<Result<Vec<_>>>()?.into_iter().flatten().unzip();
+
+    let features = || features.iter().flatten();
+    let vectors = model.embed(&features().flatten().collect::<Vec<_>>())?;
+    let functions = blobs.iter_mut().flat_map(|blob| &mut blob.functions);
+    let analysed = functions.zip(features()).filter(|(_, features)| features.is_some());
+    for ((function, _), vector) in analysed.zip(vectors) {
+        function.vector = quantize(&vector);
+    }
+    Ok(blobs)
+}
+
+/// A refused function keeps its place, with no features, no fingerprints and a vector of zeros.
+fn parse(key: BlobKey, file: Result<SourceFile, Unreadable>, dimensions: usize) -> (BlobFacts, Vec<Option<Features>>) {
+    let mut summary = BlobSummary { key, functions: 0, with_parse_errors: 0, cut_for_model: 0, refusals: Vec::new() };
+    let parsed: Vec<_> = match &file {
+        Err(reason) => {
+            summary.refusals.push(reason.to_string());
+            Vec::new()
+        }
+        Ok(file) => {
+            let parsed = file.definitions.par_iter().with_min_len(8).map(|definition| {
+                let function = file.function(definition).map_err(|refusal| describe_refusal(definition, refusal))?;
+                let mut fingerprints = fingerprint::of_statements(&function, |_| true);
+                fingerprints.extend(fingerprint::of_body(&function));
+                Ok((fingerprints, Features::of(&function), function.has_parse_error))
+            });
+            parsed.collect()
+        }
+    };
+    let results = parsed.into_iter().map(|result| {
+        summary.functions += 1;
+        match result {
+            Ok((fingerprints, features, has_parse_error)) => {
+                summary.with_parse_errors += u32::from(has_parse_error);
+                summary.cut_for_model += u32::from(features.is_cut);
+                (FunctionFacts { fingerprints, vector: Vec::new() }, Some(features))
+            }
+            Err(reason) => {
+                summary.refusals.push(reason);
+                (FunctionFacts { fingerprints: Vec::new(), vector: vec![0; dimensions] }, None)
+            }
+        }
+    });
+    let (functions, features) = results.unzip();
+    (BlobFacts { summary, functions }, features)
+}

@@ -1,0 +1,31 @@
+//! A pre-merge gate for Java and C. The command line is the supported interface.
+//!
+//! Data flows one way, in the order of the modules below. docs/architecture.md has the map.
+
+pub mod settings;
+
+pub mod git;
+
+pub mod syntax;
+
+pub mod snapshot;
+
+pub mod flow;
+
+pub mod model;
+
+pub mod index;
+
+pub mod align;
+
+pub mod change;
+
+pub mod rules;
+
+pub mod finding;
+
+pub mod report;
+
+pub mod forge;
+
+pub mod commands;

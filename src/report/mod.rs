@@ -1,0 +1,101 @@
+//! One file for each format. This layer does not know how findings were made.
+
+pub mod comparison;
+pub mod inspection;
+pub mod json;
+pub mod markdown;
+pub mod text;
+
+use serde::Serialize;
+
+use crate::change::Status;
+use crate::finding::{ExcerptLine, Finding, Place, Share};
+use crate::index::IndexStats;
+use crate::model::Backend;
+use crate::snapshot::Skipped;
+
+/// All that a check has to say.
+#[derive(Serialize)]
+pub struct Report {
+    pub findings: Vec<Finding>,
+    pub functions: Vec<ChangedFunction>,
+    pub skipped: Vec<Skipped>,
+    pub stats: Stats,
+}
+
+#[derive(Serialize)]
+pub struct ChangedFunction {
+    pub status: Status,
+    pub old: Option<Place>,
+    pub new: Option<Place>,
+    /// The model's score for the most alike function in the repository.
+    pub nearest_score: Option<Share>,
+}
+
+#[derive(Serialize)]
+pub struct Stats {
+    pub clonegate: &'static str,
+    pub model: String,
+    pub engine: Backend,
+    pub base: Option<String>,
+    pub head: String,
+    pub files_changed: usize,
+    pub functions_scored: usize,
+    pub index: IndexStats,
+    pub milliseconds: u64,
+}
+
+/// Makes users' text safe within one line of a terminal or a CI log: no escape sequence, line break or
+/// change of writing direction, and no `##[`, which GitHub's runner obeys anywhere in a line. The runner
+/// also obeys a leading `::`, so no line of output begins with users' text.
+pub fn plain(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\t' => safe.push_str("    "),
+            '[' if safe.ends_with("##") => safe.push_str("\\["),
+            _ if is_unprintable(character) => safe.extend(character.escape_default()),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn counted(count: impl Into<u64>, noun: &str) -> String {
+    let count = count.into();
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The lines of an excerpt that are worth the room: its start, and those that differ. They lose their
+/// common indentation and any great length, and `None` stands for a gap.
+fn abridged(excerpt: &[ExcerptLine]) -> Vec<Option<ExcerptLine>> {
+    const WHOLE: usize = 24;
+    const START: usize = 10;
+    const WIDTH: usize = 160;
+    let is_shown = |at: &usize| excerpt.len() <= WHOLE || *at < START || excerpt[*at].differs;
+    let shown: Vec<(usize, String)> =
+        (0..excerpt.len()).filter(is_shown).take(WHOLE).map(|at| (at, plain(excerpt[at].text.trim_end()))).collect();
+    let indents = shown.iter().filter_map(|(_, text)| text.find(|character| character != ' '));
+    let indent = indents.min().unwrap_or(0);
+    let (mut lines, mut next) = (Vec::new(), 0);
+    for (at, text) in &shown {
+        lines.extend((*at > next).then_some(None));
+        let mut rest = text.chars().skip(indent);
+        let text = rest.by_ref().take(WIDTH).collect::<String>() + rest.next().map_or("", |_| "…");
+        lines.push(Some(ExcerptLine { text, number: excerpt[*at].number, differs: excerpt[*at].differs }));
+        next = at + 1;
+    }
+    lines.extend((next < excerpt.len()).then_some(None));
+    lines
+}
+
+/// The first few items, and a count of the rest.
+fn some_of(items: impl ExactSizeIterator<Item = String>) -> String {
+    const MOST: usize = 8;
+    let rest = (items.len() > MOST).then(|| format!("and {} more", items.len() - MOST));
+    itertools::join(items.take(MOST).chain(rest), ", ")
+}

@@ -1,0 +1,75 @@
+//! Puts a paste into words and places.
+
+use itertools::Itertools;
+
+use super::cause::Paste;
+use super::matching::Match;
+use crate::align::Relation;
+use crate::finding::{Finding, Level, Place, Rename, Rule, Share};
+
+pub fn finding(id: String, paste: &Paste) -> Finding {
+    let (best, copy) = (paste.best(), paste.subject.located);
+    let differing = |found: &Match| {
+        let rows = found.alignment.rows().into_iter();
+        rows.filter(|&(left, _, relation)| {
+            left != Some(0) && relation.is_none_or(|relation| relation == Relation::Edited)
+        })
+    };
+    let mut location = Place::showing(copy, best.alignment.left.clone(), differing(best).filter_map(|row| row.0));
+    let added = paste.subject.change.added_lines.iter().map(|lines| lines.start.max(location.line)..lines.end);
+    let added_line = added.filter_map(|mut lines| lines.next()).find(|line| location.region.contains(line));
+    location.line = added_line.unwrap_or(location.line);
+    let related = paste.matches.iter().unique_by(|found| found.original_id).map(|found| {
+        Place::showing(&found.original, found.alignment.right.clone(), differing(found).filter_map(|row| row.1))
+    });
+    let related = related.collect_vec();
+    let finding = Finding {
+        id,
+        rule: Rule::Duplicate,
+        level: paste.level,
+        confidence: Share(best.verdict.confidence),
+        clone_type: best.alignment.clone_type,
+        similarity: Share(best.alignment.similarity),
+        message: String::new(),
+        renames: Rename::all(&best.alignment, &copy.function, &best.original.function),
+        location,
+        related,
+        repeats: Vec::new(),
+        patch: None,
+        fix_commit: None,
+        is_on_added_line: added_line.is_some(),
+    };
+    Finding { message: message(paste, &finding), ..finding }
+}
+
+/// The repeat keeps its own id as a note, and the first finding names its place.
+pub fn mark_as_repeat(findings: &mut [Finding], repeat: usize, first: usize) {
+    let place = Place { excerpt: Vec::new(), ..findings[repeat].location.clone() };
+    findings[first].repeats.push(place);
+    let reference = format!(" It is reported with {}.", findings[first].id);
+    findings[repeat].level = Level::Note;
+    findings[repeat].message += &reference;
+}
+
+fn message(paste: &Paste, finding: &Finding) -> String {
+    let (best, location, original) = (paste.best(), &finding.location, &finding.related[0]);
+    let kind = finding.kind_of_copy();
+    let lines = |place: &Place| format!("{}-{}", place.region.start(), place.region.end());
+    let (name, other, path) = (&location.function, &original.function, &original.path);
+    let mut message = if best.alignment.is_whole() {
+        format!("`{name}` is {kind} of `{other}` in `{path}:{}`.", original.line)
+    } else if best.original_id == paste.subject.id {
+        format!("Lines {} of `{name}` are {kind} of its lines {}.", lines(location), lines(original))
+    } else {
+        format!(
+            "Lines {} of `{name}` are {kind} of a block of `{other}` in `{path}:{}`.",
+            lines(location),
+            lines(original)
+        )
+    };
+    let blocks = paste.matches.iter().filter(|found| found.original_id == best.original_id).count();
+    if blocks > 1 {
+        message += &format!(" It is the largest of {blocks} such blocks.");
+    }
+    message
+}

@@ -1,0 +1,103 @@
+//! The source files of one revision, read and outlined on demand. This is where git meets syntax.
+
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use bstr::{BStr, BString, ByteSlice};
+use serde::Serialize;
+
+use crate::git::{Blobs, File};
+use crate::syntax::{Definition, Function, Language, Refusal, SourceFile};
+
+pub struct Snapshot<'repo> {
+    /// Sorted by path.
+    pub files: Vec<File>,
+    pub blobs: Blobs<'repo>,
+    outlined: Vec<OnceLock<Option<Box<SourceFile>>>>,
+}
+
+/// A function of a snapshot: the file's position in it, and the function's in the file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FunctionId {
+    pub file: u32,
+    pub ordinal: u32,
+}
+
+/// A parsed function, and the file that it is from.
+#[derive(Clone)]
+pub struct Located {
+    pub path: BString,
+    pub ordinal: u32,
+    pub function: Arc<Function>,
+}
+
+/// A file, or a function of one, that was not analysed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Skipped {
+    pub path: String,
+    pub reason: String,
+}
+
+impl Skipped {
+    pub fn new(path: &BStr, reason: impl ToString) -> Self {
+        Self { path: path.to_string(), reason: reason.to_string() }
+    }
+}
+
+#[derive(Debug)]
+pub enum Unreadable {
+    Absent,
+    Refused(Refusal),
+}
+
+impl std::fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Absent => f.write_str("its content is not in this clone"),
+            Self::Refused(refusal) => refusal.fmt(f),
+        }
+    }
+}
+
+pub fn describe_refusal(definition: &Definition, refusal: Refusal) -> String {
+    format!("function `{}` on line {}: {refusal}", definition.name, definition.start_line)
+}
+
+pub fn language_of(file: &File) -> Language {
+    Language::of_path(&file.path).expect("a repository is opened with the languages' extensions")
+}
+
+impl<'repo> Snapshot<'repo> {
+    pub fn new(files: Vec<File>, blobs: Blobs<'repo>) -> Self {
+        Self { outlined: files.iter().map(|_| OnceLock::new()).collect(), files, blobs }
+    }
+
+    /// Reads a file of this revision or of any other.
+    pub fn read(&self, file: &File) -> Result<Result<SourceFile, Unreadable>> {
+        let bytes = self.blobs.read(file.blob)?.ok_or(Unreadable::Absent);
+        Ok(bytes.and_then(|bytes| SourceFile::new(language_of(file), bytes).map_err(Unreadable::Refused)))
+    }
+
+    pub fn id_of(&self, located: &Located) -> FunctionId {
+        let file = self.files.partition_point(|file| file.path.as_bstr() < located.path.as_bstr());
+        FunctionId { file: file as u32, ordinal: located.ordinal }
+    }
+
+    /// `None` for a function that cannot be analysed, which the index lists as skipped.
+    pub fn function(&self, id: FunctionId) -> Result<Option<Located>> {
+        let (file, outlined) = (&self.files[id.file as usize], &self.outlined[id.file as usize]);
+        if outlined.get().is_none() {
+            let read = self.read(file)?.ok().map(Box::new);
+            outlined.get_or_init(|| read);
+        }
+        let function = outlined
+            .get()
+            .and_then(Option::as_ref)
+            .and_then(|outlined| outlined.function(outlined.definitions.get(id.ordinal as usize)?).ok());
+        Ok(function.map(|function| Located {
+            path: file.path.clone(),
+            ordinal: id.ordinal,
+            function: Arc::new(function),
+        }))
+    }
+}

@@ -1,0 +1,136 @@
+//! Finds a file's functions from its tokens. Functions never nest: a lambda or a local class belongs to
+//! the function around it.
+
+use std::ops::Range;
+
+use super::token::bracket_partners;
+use super::{Language, Source, Token, TokenKind};
+
+/// Where one function stands in its file.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub name: String,
+    /// The named types around it, outermost first, joined by dots.
+    pub scope: String,
+    pub start_line: u32,
+    pub end_line: u32,
+    pub(super) tokens: Range<usize>,
+    pub(super) header: Header,
+    /// The index of the body's opening brace.
+    pub(super) body: usize,
+}
+
+/// What a language recognises before an opening brace. All fields are token indices.
+#[derive(Clone, Debug)]
+pub(super) struct Header {
+    pub start: usize,
+    pub name: usize,
+    pub parameters: Range<usize>,
+}
+
+pub(super) enum Opening {
+    Function(Header),
+    /// The body of a named type, with the index of its name.
+    Type(usize),
+    /// Anything else, such as an initialiser or `extern "C"`. Functions may still stand inside.
+    Other,
+}
+
+/// What a language may look at to classify an opening brace.
+pub(super) struct Outliner<'a> {
+    pub source: &'a Source,
+    pub tokens: &'a [Token],
+    /// The name of the innermost named type.
+    pub enclosing_type: Option<usize>,
+    /// Nothing before this token can belong to the next header.
+    pub floor: usize,
+    partners: Vec<Option<u32>>,
+}
+
+impl Outliner<'_> {
+    pub fn kind(&self, at: usize) -> Option<TokenKind> {
+        self.tokens.get(at).map(|token| token.kind)
+    }
+
+    pub fn is(&self, at: usize, text: &str) -> bool {
+        self.tokens.get(at).is_some_and(|token| self.source.is(token, text))
+    }
+
+    pub fn is_any(&self, at: usize, texts: &[&str]) -> bool {
+        texts.iter().any(|text| self.is(at, text))
+    }
+
+    pub fn partner(&self, at: usize) -> Option<usize> {
+        self.partners.get(at).copied().flatten().map(|partner| partner as usize)
+    }
+
+    /// The first token after the last `;`, `{` or `}` before `end`.
+    pub fn declaration_start(&self, end: usize) -> usize {
+        use TokenKind::{CloseBrace, OpenBrace, Semicolon};
+        self.run_start(end, |at| !matches!(self.tokens[at].kind, Semicolon | OpenBrace | CloseBrace))
+    }
+
+    /// Where a function's modifiers and type begin: after any annotation or macro call.
+    pub fn header_start(&self, name: usize) -> usize {
+        let floor = self.declaration_start(name);
+        self.run_start(name, |at| {
+            at >= floor && self.tokens[at].kind != TokenKind::CloseParen && !self.is(at.wrapping_sub(1), "@")
+        })
+    }
+
+    /// The start of the run of tokens before `end` that all belong.
+    pub fn run_start(&self, end: usize, belongs: impl Fn(usize) -> bool) -> usize {
+        (self.floor..end).rev().take_while(|&at| belongs(at)).last().unwrap_or(end)
+    }
+
+    /// Where braces do not balance, layout is the better witness of where a function ends.
+    fn end_by_indentation(&self, header: &Header, open: usize) -> usize {
+        let depth = |at: usize| self.source.indentation(&self.tokens[at]).len();
+        let (first_line, limit) = (self.tokens[open].line, depth(header.start));
+        let on_one_line = self.partner(open).filter(|&close| self.tokens[close].line == first_line);
+        let closes = |&at: &usize| {
+            self.tokens[at].kind == TokenKind::CloseBrace
+                && self.tokens[at - 1].line < self.tokens[at].line
+                && depth(at) <= limit
+        };
+        on_one_line.or_else(|| (open + 1..self.tokens.len()).find(closes)).unwrap_or(self.tokens.len() - 1)
+    }
+}
+
+pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language) -> Vec<Definition> {
+    let partners = bracket_partners(tokens);
+    let is_brace = |token: &Token| matches!(token.kind, TokenKind::OpenBrace | TokenKind::CloseBrace);
+    let balanced = tokens.iter().zip(&partners).all(|(token, partner)| !is_brace(token) || partner.is_some());
+    let mut outliner = Outliner { source, tokens, enclosing_type: None, floor: 0, partners };
+    // Each open type's name, and the index of its closing brace.
+    let mut types: Vec<(usize, Option<usize>)> = Vec::new();
+    let mut definitions = Vec::new();
+    let mut at = 0;
+    while at < tokens.len() {
+        types.pop_if(|(_, close)| close.is_some_and(|close| close < at));
+        if tokens[at].kind == TokenKind::OpenBrace {
+            outliner.enclosing_type = types.last().map(|&(name, _)| name);
+            match (language.grammar().table.classify_brace)(&outliner, at) {
+                Opening::Type(name) => types.push((name, outliner.partner(at))),
+                Opening::Other => {}
+                Opening::Function(header) => {
+                    let close = outliner.partner(at).filter(|_| balanced);
+                    let close = close.unwrap_or_else(|| outliner.end_by_indentation(&header, at));
+                    definitions.push(Definition {
+                        name: source.display(&tokens[header.name]).into_owned(),
+                        scope: itertools::join(types.iter().map(|&(name, _)| source.display(&tokens[name])), "."),
+                        start_line: tokens[header.start].line,
+                        end_line: tokens[close].line,
+                        tokens: header.start..close + 1,
+                        header,
+                        body: at,
+                    });
+                    at = close;
+                    outliner.floor = close + 1;
+                }
+            }
+        }
+        at += 1;
+    }
+    definitions
+}

@@ -1,0 +1,68 @@
+//! Removes preprocessor lines, and chooses between conditional branches without evaluating them.
+
+use bstr::ByteSlice;
+
+use super::{Source, Token, TokenKind};
+
+/// How much has been kept so far, and how many brackets it leaves open.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    length: usize,
+    open: (i32, i32),
+}
+
+struct Conditional {
+    branch: Mark,
+    /// Whether the current branch is `#if 0`, or follows one that is kept alone.
+    dropped: bool,
+    settled: bool,
+}
+
+/// Every branch is kept, since each is code that someone builds. There are two exceptions: `#if 0`,
+/// and the alternatives to a branch that opens or closes a bracket, which would do so twice.
+pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> Vec<Token> {
+    let mut kept = Mark::default();
+    let mut conditionals: Vec<Conditional> = Vec::new();
+    for at in 0..tokens.len() {
+        let token = tokens[at];
+        if token.kind != TokenKind::Directive {
+            match token.kind {
+                TokenKind::OpenBrace => kept.open.0 += 1,
+                TokenKind::CloseBrace => kept.open.0 -= 1,
+                TokenKind::OpenParen => kept.open.1 += 1,
+                TokenKind::CloseParen => kept.open.1 -= 1,
+                _ => {}
+            }
+            tokens[kept.length] = token;
+            kept.length += 1;
+            continue;
+        }
+        let (name, condition) = split_directive(source.text(&token));
+        let never = matches!(name, b"if" | b"elif") && is_zero(condition);
+        if name.starts_with(b"if") {
+            conditionals.push(Conditional { branch: kept, dropped: never, settled: false });
+        } else if (name.starts_with(b"el") || name == b"endif")
+            && let Some(ended) = conditionals.pop()
+        {
+            if ended.dropped {
+                kept = ended.branch;
+            }
+            let settled = ended.settled || kept.open != ended.branch.open;
+            if name != b"endif" {
+                conditionals.push(Conditional { branch: kept, dropped: never || settled, settled });
+            }
+        }
+    }
+    tokens.truncate(kept.length);
+    tokens
+}
+
+fn split_directive(line: &[u8]) -> (&[u8], &[u8]) {
+    let line = line[1..].trim_ascii_start();
+    line.split_at(line.iter().take_while(|byte| byte.is_ascii_alphabetic()).count())
+}
+
+fn is_zero(condition: &[u8]) -> bool {
+    let before_comment = &condition[..condition.find_byte(b'/').unwrap_or(condition.len())];
+    matches!(before_comment.trim_ascii(), b"0" | b"(0)")
+}
