@@ -18,14 +18,19 @@ pub struct Finding {
     pub confidence: Share,
     pub clone_type: Option<u8>,
     pub similarity: Share,
-    pub message: String,
+    pub message: Message,
     pub location: Place,
     pub related: Vec<Place>,
     /// Further places in the change with the same cause. Each has a note of its own.
     pub repeats: Vec<Place>,
     /// How the names of the first related place appear at the location.
     pub renames: Vec<Rename>,
-    pub patch: Option<String>,
+    /// A unified diff in the files' own bytes. JSON has it only if it is UTF-8.
+    #[serde(serialize_with = "if_utf8")]
+    pub patch: Option<Vec<u8>>,
+    /// The patch as whole lines, where it changes one run of lines at the location.
+    #[serde(skip)]
+    pub suggestion: Option<Suggestion>,
     pub fix_commit: Option<String>,
     /// Whether a diff shows the location's line as added, so that a comment can be put there.
     #[serde(skip)]
@@ -36,6 +41,9 @@ pub struct Finding {
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
     Duplicate,
+    MissedFix,
+    CopiedBug,
+    PasteSlip,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -50,6 +58,18 @@ impl Rule {
     pub fn name(self) -> &'static str {
         match self {
             Self::Duplicate => "duplicate",
+            Self::MissedFix => "missed-fix",
+            Self::CopiedBug => "copied-bug",
+            Self::PasteSlip => "paste-slip",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Duplicate => "This code already exists",
+            Self::MissedFix => "This fix is missing from a copy",
+            Self::CopiedBug => "This copy brings back a fixed bug",
+            Self::PasteSlip => "One name was left behind in this paste",
         }
     }
 }
@@ -92,15 +112,67 @@ pub struct Rename {
     pub to: String,
 }
 
-impl Finding {
-    pub fn kind_of_copy(&self) -> String {
-        match self.clone_type {
-            Some(1) => "an exact copy".into(),
-            Some(2) if self.renames.is_empty() => "a copy (with other values)".into(),
-            Some(2) => "a renamed copy".into(),
-            _ => format!("an edited copy ({} alike)", self.similarity),
-        }
+#[derive(Clone, Debug)]
+pub struct Suggestion {
+    pub lines: RangeInclusive<u32>,
+    /// What replaces those lines, with `\n` after each line.
+    pub text: String,
+}
+
+/// Sentences whose parts stay apart, so that each format can quote users' text in its own way.
+#[derive(Clone, Debug, Default)]
+pub struct Message(pub Vec<Part>);
+
+#[derive(Clone, Debug)]
+pub enum Part {
+    /// Our own words.
+    Words(String),
+    /// Users' text.
+    Code(String),
+    /// `path:line`, which a forge can link.
+    Place(Place),
+    Commit(String),
+}
+
+impl Message {
+    pub fn words(self, words: impl Into<String>) -> Self {
+        self.with(Part::Words(words.into()))
     }
+
+    pub fn code(self, code: impl Into<String>) -> Self {
+        self.with(Part::Code(code.into()))
+    }
+
+    /// "`function` in `path:line`".
+    pub fn function(self, place: &Place) -> Self {
+        self.code(&place.function).words(" in ").with(Part::Place(Place { excerpt: Vec::new(), ..place.clone() }))
+    }
+
+    pub fn with(mut self, part: Part) -> Self {
+        self.0.push(part);
+        self
+    }
+}
+
+impl std::fmt::Display for Message {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.iter().try_for_each(|part| match part {
+            Part::Words(words) => f.write_str(words),
+            Part::Code(code) => write!(f, "`{code}`"),
+            Part::Place(place) => write!(f, "`{}:{}`", place.path, place.line),
+            Part::Commit(commit) => write!(f, "{commit:.10}"),
+        })
+    }
+}
+
+impl Serialize for Message {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+fn if_utf8<S: serde::Serializer>(bytes: &Option<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
+    bytes.as_deref().and_then(|bytes| str::from_utf8(bytes).ok()).serialize(serializer)
 }
 
 impl Rename {

@@ -26,6 +26,8 @@ pub mod finding;
 
 pub mod report;
 
+pub mod gate;
+
 pub mod forge;
 
 pub mod commands;

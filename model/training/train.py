@@ -61,7 +61,9 @@ def edited(program: Program, random: np.random.Generator) -> Program:
 def contrastive_loss(left: Tensor, right: Tensor) -> Tensor:
     logits = left @ right.T / TEMPERATURE
     targets = torch.arange(len(left))
-    return (torch.nn.functional.cross_entropy(logits, targets) + torch.nn.functional.cross_entropy(logits.T, targets)) / 2
+    return (
+        torch.nn.functional.cross_entropy(logits, targets) + torch.nn.functional.cross_entropy(logits.T, targets)
+    ) / 2
 
 
 @torch.no_grad()
@@ -70,7 +72,7 @@ def map_at_r(network: Network, programs: list[Program]) -> float:
     vectors = network.embed(programs)
     groups = torch.from_numpy(np.unique([str(program.group) for program in programs], return_inverse=True)[1])
     total = 0.0
-    for group in groups.unique():
+    for group in range(int(groups.max()) + 1):
         queries = (groups == group).nonzero().ravel()
         scores = vectors[queries] @ vectors.T
         scores[torch.arange(len(queries)), queries] = -2

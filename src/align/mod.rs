@@ -148,7 +148,7 @@ impl Alignment {
             if a > 0 {
                 matched += 2 * explained;
                 let same = tokens().filter(|(a, b)| a.text == b.text);
- same_words += same.flat_map(|(a, b)| [a, b]).filter(|token| token.is_vocabulary()).count();
+                same_words += same.flat_map(|(a, b)| [a, b]).filter(|token| token.is_vocabulary()).count();
             }
         }
 

@@ -1,61 +1,30 @@
 //! `clonegate check`: the whole path, from two revisions to a verdict.
 
 use std::path::Path;
-use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 
 use super::{Outcome, load_model, notify, open_repository, print};
-use crate::change::{Change, FunctionChange};
-use crate::finding::{Place, Share};
+use crate::forge;
+use crate::gate::Proposal;
 use crate::git::{Head, Oid, Repository};
-use crate::index::{self, Unwritable};
-use crate::model::Model;
-use crate::report::{self, ChangedFunction, Report, Stats};
-use crate::rules::{self, Subject};
+use crate::report::{self, Report};
 use crate::settings::{Check, Event, Format};
-use crate::snapshot::Snapshot;
-use crate::{forge, syntax};
 
 pub fn run(settings: &Check) -> Result<Outcome> {
-    let started = Instant::now();
     let event = Event::from_environment()?;
     let (repository, cache) = open_repository(&settings.repository)?;
     let (base, head) = revisions(settings, event.as_ref(), &repository)?;
 
     // Starting the engine takes about as long as reading the change.
-    let (model, read) = std::thread::scope(|scope| {
-        let model = std::thread::Builder::new()
-            .stack_size(syntax::STACK_BYTES)
-            .spawn_scoped(scope, || load_model(&settings.model));
-        let read = repository.compare(base, head).and_then(|comparison| {
-            let snapshot = Snapshot::new(comparison.files, comparison.blobs);
-            Ok((Change::of(&comparison.changes, &snapshot)?, snapshot, comparison.changes.len()))
-        });
-        (model.map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))), read)
+    let (model, proposal) = std::thread::scope(|scope| {
+        let loading = scope.spawn(|| load_model(&settings.model));
+        let proposal = Proposal::read(&repository, base, head);
+        (loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), proposal)
     });
-    let (model, (change, snapshot, files_changed)): (Model, _) = (model??, read?);
-
-    let report = index::with_index(&cache, &snapshot, &model, Unwritable::UseMemory, notify, |index| {
-        let subjects = rules::subjects(&change, &snapshot, index, &model)?;
-        Ok(Report {
-            findings: rules::findings(&subjects, &snapshot, index)?,
-            functions: changed_functions(&change, &subjects),
-            skipped: index.skipped.iter().chain(&change.unreadable).cloned().sorted().dedup().collect(),
-            stats: Stats {
-                clonegate: env!("CARGO_PKG_VERSION"),
-                model: format!("{:016x}", model.digest()),
-                engine: model.backend(),
-                base: base.map(|commit| commit.to_string()),
-                head: head.to_string(),
-                files_changed,
-                functions_scored: subjects.len(),
-                index: index.stats.clone(),
-                milliseconds: started.elapsed().as_millis() as u64,
-            },
-        })
-    })?;
+    let (model, proposal) = (model?, proposal?);
+    let report = proposal.judge(&model, &cache, notify)?;
 
     print(&render(&report, settings.format, settings))?;
     for (format, path) in &settings.reports {
@@ -68,7 +37,7 @@ pub fn run(settings: &Check) -> Result<Outcome> {
     {
         notify(&format!("the review was not posted, and the verdict stands: {error:#}"));
     }
-    if let Some(first) = change.unreadable.first() {
+    if let Some(first) = proposal.change.unreadable.first() {
         bail!(
             "part of the change was not checked: {}: {}\nFetch, convert or split what is listed as skipped, and check again.",
             first.path,
@@ -100,20 +69,6 @@ fn revisions(settings: &Check, event: Option<&Event>, repository: &Repository) -
         None => repository.default_branch()?,
     };
     Ok((Some(repository.merge_base(&base, tip)?), head))
-}
-
-fn changed_functions(change: &Change, subjects: &[Subject]) -> Vec<ChangedFunction> {
-    let mut subjects = subjects.iter().peekable();
-    let describe = |function: &FunctionChange| {
-        let subject = subjects.next_if(|subject| std::ptr::eq(subject.change, function));
-        ChangedFunction {
-            status: function.status,
-            old: function.old.as_ref().map(Place::of),
-            new: function.new.as_ref().map(Place::of),
-            nearest_score: subject.and_then(|subject| subject.neighbours.first()).map(|hit| Share(hit.score)),
-        }
-    };
-    change.functions.iter().map(describe).collect()
 }
 
 fn render(report: &Report, format: Format, settings: &Check) -> String {

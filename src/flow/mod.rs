@@ -85,7 +85,7 @@ impl Graph {
     pub fn display_step(&self, function: &Function, step: StepId) -> String {
         let Some(&node) = self.steps.get(step) else { return "exit".into() };
         let own = function.token_indices(function.nodes[node].statement as usize).iter().map(|&at| at as usize);
-        let span = function.nodes[node].tokens();
+        let span = if function.is_statement(node) { 0..function.tokens.len() } else { function.nodes[node].tokens() };
         let inner = self.steps.iter().filter(|&&other| node < other && other < function.nodes[node].end as usize);
         let inner: Vec<_> = inner.map(|&other| function.nodes[other].tokens()).collect();
         function.display(own.filter(|at| span.contains(at) && !inner.iter().any(|span| span.contains(at))))

@@ -4,42 +4,28 @@
 use itertools::Itertools;
 
 use super::{abridged, plain, some_of};
-use crate::finding::{Finding, Place};
+use crate::finding::{Finding, Message, Part, Place, Rule};
 
 /// `link` gives the address of a place, with every character escaped that Markdown would act on.
 pub fn comment(finding: &Finding, link: impl Fn(&Place) -> String) -> String {
-    let linked = |place: &Place| {
-        format!("{} in [{}]({})", code(&place.function), code(&format!("{}:{}", place.path, place.line)), link(place))
-    };
-    let location = &finding.location;
-    let is_whole = *location.region.start() == location.start_line && *location.region.end() == location.end_line;
-    let subject = match is_whole {
-        true => format!("{} is", code(&location.function)),
-        false => {
-            format!("Lines {}-{} of {} are", location.region.start(), location.region.end(), code(&location.function))
-        }
-    };
+    let linked = |place: &Place| sentences(&Message::default().function(place), &link);
+    let (rule, level) = (finding.rule, finding.level.name());
     let mut paragraphs =
-        vec![format!("**This code already exists** (`{}`, {})", finding.rule.name(), finding.level.name())];
-    if let Some((original, others)) = finding.related.split_first() {
-        let source = if is_whole { linked(original) } else { format!("a block of {}", linked(original)) };
-        paragraphs.push(format!("{subject} {} of {source}. Could both use one function?", finding.kind_of_copy()));
-        let details = [
-            (
-                "Renamed",
-                some_of(finding.renames.iter().map(|rename| format!("{} → {}", code(&rename.from), code(&rename.to)))),
-            ),
-            ("Also like", some_of(others.iter().map(linked))),
-            ("Copied again in", some_of(finding.repeats.iter().map(linked))),
-        ];
-        paragraphs.extend(
-            details.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}.")),
-        );
+        vec![format!("**{}** (`{}`, {level})", rule.title(), rule.name()), sentences(&finding.message, &link)];
+    let renames = finding.renames.iter().map(|rename| format!("{} → {}", code(&rename.from), code(&rename.to)));
+    let details = [
+        ("Renamed", some_of(renames)),
+        ("Also in", some_of(finding.related.iter().skip(1).map(linked))),
+        ("Copied again in", some_of(finding.repeats.iter().map(linked))),
+    ];
+    paragraphs
+        .extend(details.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}.")));
+    if let (Rule::Duplicate, Some(original)) = (rule, finding.related.first()) {
         let differing = |place: &Place, sign: char| {
             let lines = abridged(&place.excerpt).into_iter().flatten().filter(|line| line.differs);
             lines.map(move |line| format!("{sign} {}", line.text))
         };
-        let difference = differing(original, '-').chain(differing(location, '+')).join("\n");
+        let difference = differing(original, '-').chain(differing(&finding.location, '+')).join("\n");
         if !difference.is_empty() {
             let fence = backticks_beyond(&difference, 3);
             paragraphs
@@ -47,6 +33,16 @@ pub fn comment(finding: &Finding, link: impl Fn(&Place) -> String) -> String {
         }
     }
     paragraphs.join("\n\n")
+}
+
+fn sentences(message: &Message, link: &impl Fn(&Place) -> String) -> String {
+    let part = |part: &Part| match part {
+        // A forge links a bare commit id by itself.
+        Part::Words(text) | Part::Commit(text) => text.clone(),
+        Part::Code(text) => code(text),
+        Part::Place(place) => format!("[{}]({})", code(&format!("{}:{}", place.path, place.line)), link(place)),
+    };
+    message.0.iter().map(part).collect()
 }
 
 fn code(text: &str) -> String {

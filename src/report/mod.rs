@@ -41,6 +41,8 @@ pub struct Stats {
     pub head: String,
     pub files_changed: usize,
     pub functions_scored: usize,
+    /// How many ancestors a shallow clone had, if `copied-bug` wanted more of them.
+    pub history_cut_after: Option<usize>,
     pub index: IndexStats,
     pub milliseconds: u64,
 }

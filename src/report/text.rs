@@ -53,7 +53,8 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
         Level::Note => AnsiColor::Cyan,
     };
     let (style, level, rule) = (colour.on_default().bold(), finding.level.name(), finding.rule.name());
-    let mut lines = vec![format!("{style}{level}[{rule}]{style:#}: {BOLD}{}{BOLD:#}", plain(&finding.message))];
+    let mut lines =
+        vec![format!("{style}{level}[{rule}]{style:#}: {BOLD}{}{BOLD:#}", plain(&finding.message.to_string()))];
     lines.extend(place_lines("new code", &finding.location));
     let (original, others) = finding.related.split_at(finding.related.len().min(1));
     lines.extend(original.iter().flat_map(|place| place_lines("original", place)));

@@ -1,1 +1,147 @@
+use itertools::Itertools;
 
+use super::Language::{self, C, Java};
+use super::{Refusal, Role, SourceFile, parse_functions};
+
+fn outline(language: Language, code: &str) -> Vec<String> {
+    let file = SourceFile::new(language, code.into()).unwrap();
+    let scoped = |scope: &str| if scope.is_empty() { String::new() } else { format!("{scope}.") };
+    file.definitions.iter().map(|d| format!("{}{} {}-{}", scoped(&d.scope), d.name, d.start_line, d.end_line)).collect()
+}
+
+fn statements(language: Language, code: &str) -> Vec<String> {
+    let function = parse_functions(language, code).remove(0);
+    (0..function.statements.len()).map(|at| function.display_statement(at)).collect()
+}
+
+#[test]
+fn c_functions_are_found_among_macros_and_data() {
+    let code = r#"REGISTER(thing)
+static INLINE int __printf(1, 2)
+plain(IN const char *text UNUSED) __releases(&lock) { }
+struct point { int x; } origin = { 0 };
+static struct ops table[] = { ENTRY(1), { open, close } };
+DECLARE(x) struct s { int (*callback)(int); };
+int old(a, b) int a; char *b; { }
+void (*handler(int number))(int) { }
+int (guarded)(int c) { }
+extern "C" { SYSCALL(read, int, fd) { } }
+#define BLOCK(x) \
+    void never(void) { x; }
+"#;
+    assert_eq!(outline(C, code), ["plain 3-3", "old 7-7", "handler 8-8", "guarded 9-9", "SYSCALL 10-10"]);
+}
+
+#[test]
+fn java_functions_are_found_in_every_kind_of_type() {
+    let code = r#"class A<T> {
+    static { x(); }
+    int[][] table = {{1}, {2}};
+    @SuppressWarnings({"a"})
+    public A(@Tag({1}) int a) throws p.E, F { }
+    <U> List<List<U>> generic() { new Object() { void nested() { } }; }
+    Object field = new Thing(1) { int inside() { return A.class; } };
+    Op add = (a, b) -> { return a + b; };
+    enum E { ONE(1) { void apply() { } }, TWO() { }; E(int n) { } }
+    record R(int record) implements I { R { check(); } }
+    abstract void none();
+}"#;
+    let expected = [
+        "A.static 2-2",
+        "A.A 5-5",
+        "A.generic 6-6",
+        "A.inside 7-7",
+        "A.add 8-8",
+        "A.E.apply 9-9",
+        "A.E.E 9-9",
+        "A.R.R 10-10",
+    ];
+    assert_eq!(outline(Java, code), expected);
+}
+
+#[test]
+fn conditional_branches_are_kept_unless_dead_or_unbalanced() {
+    let code = "void f() {\n#ifdef A\n if (a) {\n#else\n if (b) {\n#endif\n#if X\n x();\n#elif Y\n y();\n#endif\n}\n\
+                #if 0 /* off */\n it's {\n#else\n z();\n#endif\n}";
+    assert_eq!(statements(C, code), ["void f()", "if (a)", "x();", "y();", "z();"]);
+}
+
+#[test]
+fn a_missing_brace_costs_no_other_function() {
+    let code = "void f()\n{\n  if (a) {\n    x();\n}\n\nvoid g()\n{\n  y();\n}\n";
+    assert_eq!(outline(C, code), ["f 1-5", "g 7-10"]);
+}
+
+#[test]
+fn compound_statements_give_their_header_then_their_body() {
+    let code = "int f(int n) { for (int i = 0; i < n; i++) { if (a) x(); else y(); } do z(); while (b); return n; }";
+    let expected = [
+        "int f(int n)",
+        "for (int i = 0; i < n; i++)",
+        "if (a)",
+        "x();",
+        "y();",
+        "do … while (b);",
+        "z();",
+        "return n;",
+    ];
+    assert_eq!(statements(C, code), expected);
+    assert_eq!(statements(Java, code), expected);
+}
+
+#[test]
+fn a_function_with_a_parse_error_keeps_its_other_statements() {
+    let code = "int f() { before(); x = va_arg(list, struct a *) ? ? 1; after(); }";
+    assert!(parse_functions(C, code)[0].has_parse_error);
+    let found = statements(C, code);
+    assert_eq!([&found[1], &found[found.len() - 1]], ["before();", "after();"]);
+}
+
+#[test]
+fn names_get_their_roles() {
+    let function = parse_functions(C, "void f(T *p UNUSED, int (*cb)(int x)) { U v = g(p->v, cb(G), v); }").remove(0);
+    let role = |token: &super::Token| match token.role {
+        Role::None => None,
+        Role::Local(_) => Some(format!("{}:Local", function.source.display(token))),
+        role => Some(format!("{}:{role:?}", function.source.display(token))),
+    };
+    let roles = function.body_tokens().iter().filter_map(role).join(" ");
+    assert_eq!(roles, "U:Type v:Local g:Callee p:Local v:Field cb:Local G:Global v:Local");
+}
+
+#[test]
+fn offsets_are_those_of_the_stored_bytes() {
+    let stored = b"\xef\xbb\xbf// caf\xe9\r\nint f() {\r\n  return gr\xf6\xdfe;\r\n}".to_vec();
+    let file = SourceFile::new(C, stored.clone()).unwrap();
+    let function = file.function(&file.definitions[0]).unwrap();
+    let name = function.tokens_of(1).nth(1).unwrap();
+    assert_eq!((&stored[name.span()], name.line), (&b"gr\xf6\xdfe"[..], 3));
+    assert!(!function.has_parse_error);
+}
+
+#[test]
+fn the_way_a_file_is_saved_changes_no_token_or_line() {
+    let code = "// é\nclass A {\n  String f() {\n    return \"\"\"\n      a \\\"\"\" b\n      \"\"\";\n  }\n}\n";
+    let summary = |bytes: Vec<u8>| {
+        let file = SourceFile::new(Java, bytes).unwrap();
+        (file.digest_of(&file.definitions[0]), file.definitions[0].end_line)
+    };
+    let utf16 = format!("\u{feff}{code}").encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for saved in
+        [code.replace('\n', "\r\n").into(), code.replace('\n', "\r").into(), code.replace("  ", "\t").into(), utf16]
+    {
+        assert_eq!(summary(saved), summary(code.into()));
+    }
+}
+
+#[test]
+fn what_is_past_a_limit_is_refused() {
+    let refusal = |code: String| {
+        let analyse =
+            move || SourceFile::new(C, code.into()).and_then(|file| file.function(&file.definitions[0])).err();
+        std::thread::Builder::new().stack_size(super::STACK_BYTES).spawn(analyse).unwrap().join().unwrap()
+    };
+    assert_eq!(refusal(format!("void f() {}{}", "{".repeat(5_000), "}".repeat(5_000))), Some(Refusal::TooDeep));
+    assert_eq!(refusal(format!("void f() {{ {} }}", "x();".repeat(10_001))), Some(Refusal::FunctionTooLarge));
+    assert_eq!(refusal("v\0o\0i\0d\0".into()), Some(Refusal::NotText));
+}

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::cause::Paste;
 use super::matching::Match;
 use crate::align::Relation;
-use crate::finding::{Finding, Level, Place, Rename, Rule, Share};
+use crate::finding::{Finding, Level, Message, Part, Place, Rename, Rule, Share};
 
 pub fn finding(id: String, paste: &Paste) -> Finding {
     let (best, copy) = (paste.best(), paste.subject.located);
@@ -30,12 +30,13 @@ pub fn finding(id: String, paste: &Paste) -> Finding {
         confidence: Share(best.verdict.confidence),
         clone_type: best.alignment.clone_type,
         similarity: Share(best.alignment.similarity),
-        message: String::new(),
+        message: Message::default(),
         renames: Rename::all(&best.alignment, &copy.function, &best.original.function),
         location,
         related,
         repeats: Vec::new(),
         patch: None,
+        suggestion: None,
         fix_commit: None,
         is_on_added_line: added_line.is_some(),
     };
@@ -48,28 +49,28 @@ pub fn mark_as_repeat(findings: &mut [Finding], repeat: usize, first: usize) {
     findings[first].repeats.push(place);
     let reference = format!(" It is reported with {}.", findings[first].id);
     findings[repeat].level = Level::Note;
-    findings[repeat].message += &reference;
+    findings[repeat].message.0.push(Part::Words(reference));
 }
 
-fn message(paste: &Paste, finding: &Finding) -> String {
+fn message(paste: &Paste, finding: &Finding) -> Message {
     let (best, location, original) = (paste.best(), &finding.location, &finding.related[0]);
-    let kind = finding.kind_of_copy();
-    let lines = |place: &Place| format!("{}-{}", place.region.start(), place.region.end());
-    let (name, other, path) = (&location.function, &original.function, &original.path);
-    let mut message = if best.alignment.is_whole() {
-        format!("`{name}` is {kind} of `{other}` in `{path}:{}`.", original.line)
-    } else if best.original_id == paste.subject.id {
-        format!("Lines {} of `{name}` are {kind} of its lines {}.", lines(location), lines(original))
-    } else {
-        format!(
-            "Lines {} of `{name}` are {kind} of a block of `{other}` in `{path}:{}`.",
-            lines(location),
-            lines(original)
-        )
+    let kind = match finding.clone_type {
+        Some(1) => "an exact copy".into(),
+        Some(2) if finding.renames.is_empty() => "a copy (with other values)".into(),
+        Some(2) => "a renamed copy".into(),
+        _ => format!("an edited copy ({} alike)", finding.similarity),
     };
-    let blocks = paste.matches.iter().filter(|found| found.original_id == best.original_id).count();
-    if blocks > 1 {
-        message += &format!(" It is the largest of {blocks} such blocks.");
+    let lines = |place: &Place| format!("{}-{}", place.region.start(), place.region.end());
+    let block = || Message::default().words(format!("Lines {} of ", lines(location))).code(&location.function);
+    let message = if best.alignment.is_whole() {
+        Message::default().code(&location.function).words(format!(" is {kind} of ")).function(original)
+    } else if best.original_id == paste.subject.id {
+        block().words(format!(" are {kind} of its lines {}", lines(original)))
+    } else {
+        block().words(format!(" are {kind} of a block of ")).function(original)
+    };
+    match paste.matches.iter().filter(|found| found.original_id == best.original_id).count() {
+        1 => message.words("."),
+        blocks => message.words(format!(". It is the largest of {blocks} such blocks.")),
     }
-    message
 }

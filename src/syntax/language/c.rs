@@ -77,7 +77,7 @@ fn classify_brace(file: &Outliner, brace: usize) -> Opening {
 /// arguments read as declarations wins.
 fn prototype(file: &Outliner, span: Range<usize>) -> Option<Header> {
     let header = calls(file, span.clone()).max_by_key(|call| declares_parameters(file, &call.parameters))?;
-    let opens_data = |at| file.is_any(at, &["=", "struct", "union", "enum", "class", "namespace"]);
+    let opens_data = |at| file.is_any(at, &["=", ",", "struct", "union", "enum", "class", "namespace"]);
     let is_data =
         (header.parameters.end..span.end).any(opens_data) || (span.start..header.name).any(|at| file.is(at, "="));
     (!is_data).then(|| Header { start: file.header_start(header.name), ..header })
