@@ -60,6 +60,11 @@ fn java_functions_are_found_in_every_kind_of_type() {
 }
 
 #[test]
+fn a_constructor_is_found_outside_its_class() {
+    assert_eq!(outline(Java, "class B { A(int[] a) { } private A() { } }"), ["B.A 1-1", "B.A 1-1"]);
+}
+
+#[test]
 fn conditional_branches_are_kept_unless_dead_or_unbalanced() {
     let code = "void f() {\n#ifdef A\n if (a) {\n#else\n if (b) {\n#endif\n#if X\n x();\n#elif Y\n y();\n#endif\n}\n\
                 #if 0 /* off */\n it's {\n#else\n z();\n#endif\n}";

@@ -96,12 +96,18 @@ fn method(file: &Outliner, brace: usize) -> Option<Header> {
     let close = file.run_start(brace, in_tail).checked_sub(1).filter(|&at| file.is(at, ")"))?;
     let open = file.partner(close)?;
     let name = open.checked_sub(1).filter(|&at| at >= file.floor && file.kind(at) == Some(TokenKind::Name))?;
-    // Without a return type it is an anonymous class, or an enum constant with a body.
+    // With no sign of a declaration, it is an anonymous class or an enum constant with a body.
     let before = name.wrapping_sub(1);
     let has_type = file.tokens.get(before).is_some_and(|token| token.is_name())
         && !file.is(before.wrapping_sub(1), "@")
         || file.is_any(before, &[">", ">>", ">>>", "]"]);
-    (has_type || names_a_constructor(file, name)).then(|| Header {
+    let is_word = |at: usize| file.tokens[at].is_name() || file.is_any(at, &[">", "]", "..."]);
+    let declares_parameters = close >= open + 3
+        && is_word(close - 2)
+        && file.kind(close - 1) == Some(TokenKind::Name)
+        && !file.is_any(before, &["new", "."]);
+    let has_modifier = file.is_any(before, &["public", "protected", "private"]);
+    (has_type || has_modifier || declares_parameters || names_a_constructor(file, name)).then(|| Header {
         start: file.header_start(name),
         name,
         parameters: open + 1..close,
