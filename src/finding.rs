@@ -7,6 +7,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use crate::align::Alignment;
+use crate::repair::Repair;
 use crate::snapshot::Located;
 use crate::syntax::Function;
 
@@ -31,6 +32,9 @@ pub struct Finding {
     /// The patch as whole lines, where it changes one run of lines at the location.
     #[serde(skip)]
     pub suggestion: Option<Suggestion>,
+    /// What the patch is made from, so that several can be merged.
+    #[serde(skip)]
+    pub repair: Repair,
     pub fix_commit: Option<String>,
     /// Whether a diff shows the location's line as added, so that a comment can be put there.
     #[serde(skip)]
@@ -96,6 +100,9 @@ pub struct Place {
     pub region: RangeInclusive<u32>,
     #[serde(skip)]
     pub excerpt: Vec<ExcerptLine>,
+    /// Where a bug stands: the hashes of the tokens there, by which a later revision shows if it still does.
+    #[serde(skip)]
+    pub bug: Vec<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -175,7 +182,54 @@ fn if_utf8<S: serde::Serializer>(bytes: &Option<Vec<u8>>, serializer: S) -> Resu
     bytes.as_deref().and_then(|bytes| str::from_utf8(bytes).ok()).serialize(serializer)
 }
 
+impl Finding {
+    pub fn new(
+        id: String,
+        rule: Rule,
+        (level, confidence): (Level, f32),
+        message: Message,
+        location: Place,
+        related: Vec<Place>,
+    ) -> Self {
+        Self {
+            id,
+            rule,
+            level,
+            confidence: Share(confidence),
+            clone_type: None,
+            similarity: Share(0.0),
+            message,
+            location,
+            related,
+            repeats: Vec::new(),
+            renames: Vec::new(),
+            patch: None,
+            suggestion: None,
+            repair: Repair::default(),
+            fix_commit: None,
+            is_on_added_line: false,
+        }
+    }
+
+    /// The places that have the bug.
+    pub fn bugs(&self) -> &[Place] {
+        match self.rule {
+            Rule::Duplicate => &[],
+            Rule::MissedFix => &self.related,
+            Rule::CopiedBug | Rule::PasteSlip => std::slice::from_ref(&self.location),
+        }
+    }
+
+    pub fn with_repair(self, repair: Repair) -> Self {
+        Self { patch: repair.to_patch(), repair, ..self }
+    }
+}
+
 impl Rename {
+    pub fn reversed(self) -> Self {
+        Self { from: self.to, to: self.from }
+    }
+
     /// How the names on the alignment's right side appear on its left.
     pub fn all(alignment: &Alignment, left: &Function, right: &Function) -> Vec<Self> {
         let name = |function: &Function, at: usize| function.source.display(&function.tokens[at]).into_owned();
@@ -202,7 +256,32 @@ impl Place {
             line: start_line,
             region: start_line..=end_line,
             excerpt: Vec::new(),
+            bug: Vec::new(),
         }
+    }
+
+    /// Marked statements with one on either side, and the line in them to look at.
+    pub fn of_bug(located: &Located, statements: Range<usize>, line: u32) -> Self {
+        let function = &located.function;
+        let around = statements.start.saturating_sub(1)..(statements.end + 1).min(function.statements.len());
+        let tokens = &function.tokens[function.token_span(around.clone())];
+        let shown = Self::showing(located, around, statements.clone());
+        let own = &function.tokens[function.token_span(statements)];
+        let region = own[0].line.min(line)..=own[own.len() - 1].line.max(line);
+        Self { line, region, bug: tokens.iter().map(|token| token.text).collect(), ..shown }
+    }
+
+    /// Moves on to the first line of the region that a diff shows as added, and says if there is one.
+    pub fn move_to_added_line(&mut self, added: &[Range<u32>]) -> bool {
+        let first_from = |from: u32| {
+            added
+                .iter()
+                .filter_map(|lines| (lines.start.max(from)..lines.end).next())
+                .find(|line| self.region.contains(line))
+        };
+        let line = first_from(self.line).or_else(|| first_from(*self.region.start()));
+        self.line = line.unwrap_or(self.line);
+        line.is_some()
     }
 
     /// Some statements of a function, with their text. Those in `differing` are marked.
@@ -219,11 +298,22 @@ impl Place {
     }
 }
 
+/// Hands out ids, and never one twice.
+#[derive(Default)]
+pub struct Ids(rustc_hash::FxHashSet<String>);
+
+impl Ids {
+    pub fn next(&mut self, rule: Rule, place: &Located, landmark: Option<u64>, first_ordinal: usize) -> String {
+        let mut ids = (first_ordinal..).map(|ordinal| id(rule, place, landmark, ordinal));
+        ids.find(|id| self.0.insert(id.clone())).expect("the ordinals do not run out")
+    }
+}
+
 /// People store ids, so this algorithm never changes: the first 6 bytes, in hex, of the SHA-256 of the
 /// parts, each followed by a NUL. It takes no line number, no statement's text and no other copy.
 ///
 /// `landmark` tells apart several findings in one function, and `ordinal` those that are otherwise equal.
-pub fn id(rule: Rule, place: &Located, landmark: Option<u64>, ordinal: usize) -> String {
+fn id(rule: Rule, place: &Located, landmark: Option<u64>, ordinal: usize) -> String {
     let function = &place.function;
     let landmark = landmark.map(|landmark| format!("{landmark:016x}")).unwrap_or_default();
     let words = [&function.scope, &function.name, &function.parameter_types(), &landmark, &ordinal.to_string()];

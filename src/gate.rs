@@ -12,13 +12,17 @@ use crate::git::{Head, Oid, Repository};
 use crate::index::{self, Unwritable};
 use crate::model::Model;
 use crate::report::{ChangedFunction, Report, Stats};
-use crate::rules::{self, Subject};
+use crate::rules::{self, Context, Past, Subject};
 use crate::snapshot::Snapshot;
+
+const MAX_MESSAGES: usize = 50;
 
 /// A change that has been read, and is yet to be judged.
 pub struct Proposal<'repo> {
     pub change: Change,
     snapshot: Snapshot<'repo>,
+    repository: &'repo Repository,
+    messages: Vec<String>,
     base: Option<Oid>,
     head: Head,
     files_changed: usize,
@@ -32,7 +36,20 @@ impl<'repo> Proposal<'repo> {
         let comparison = repository.compare(base, head)?;
         let snapshot = Snapshot::new(comparison.files, comparison.blobs);
         let change = Change::of(&comparison.changes, &snapshot)?;
-        Ok(Self { change, snapshot, base, head, files_changed: comparison.changes.len(), started })
+        let messages = match (base, head) {
+            (Some(base), Head::Commit(head)) => repository.messages(base, head, MAX_MESSAGES)?,
+            _ => Vec::new(),
+        };
+        Ok(Self {
+            change,
+            snapshot,
+            repository,
+            messages,
+            base,
+            head,
+            files_changed: comparison.changes.len(),
+            started,
+        })
     }
 
     /// `notify` is told of any trouble with the cache.
@@ -40,8 +57,11 @@ impl<'repo> Proposal<'repo> {
         let Self { change, snapshot, .. } = self;
         index::with_index(cache, snapshot, model, Unwritable::UseMemory, notify, |index| {
             let subjects = rules::subjects(change, snapshot, index, model)?;
+            let past = Past { repository: self.repository, base: self.base, messages: &self.messages };
+            let (findings, history_cut_after) =
+                rules::findings(&Context { change, subjects: &subjects, snapshot }, index, &past)?;
             Ok(Report {
-                findings: rules::findings(&subjects, snapshot, index)?,
+                findings,
                 functions: changed_functions(change, &subjects),
                 skipped: index.skipped.iter().chain(&change.unreadable).cloned().sorted().dedup().collect(),
                 stats: Stats {
@@ -52,7 +72,7 @@ impl<'repo> Proposal<'repo> {
                     head: self.head.to_string(),
                     files_changed: self.files_changed,
                     functions_scored: subjects.len(),
-                    history_cut_after: None,
+                    history_cut_after,
                     index: index.stats.clone(),
                     milliseconds: self.started.elapsed().as_millis() as u64,
                 },

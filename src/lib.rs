@@ -22,6 +22,8 @@ pub mod change;
 
 pub mod rules;
 
+pub mod repair;
+
 pub mod finding;
 
 pub mod report;
@@ -31,3 +33,5 @@ pub mod gate;
 pub mod forge;
 
 pub mod commands;
+
+mod progress;

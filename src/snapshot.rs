@@ -13,7 +13,13 @@ pub struct Snapshot<'repo> {
     /// Sorted by path.
     pub files: Vec<File>,
     pub blobs: Blobs<'repo>,
-    outlined: Vec<OnceLock<Option<Box<SourceFile>>>>,
+    outlined: Vec<OnceLock<Option<Box<Outlined>>>>,
+}
+
+/// Several rules ask for the same candidates, so each is parsed once.
+struct Outlined {
+    file: Arc<SourceFile>,
+    functions: Vec<OnceLock<Option<Located>>>,
 }
 
 /// A function of a snapshot: the file's position in it, and the function's in the file.
@@ -29,6 +35,14 @@ pub struct Located {
     pub path: BString,
     pub ordinal: u32,
     pub function: Arc<Function>,
+    pub file: Arc<SourceFile>,
+}
+
+impl Located {
+    pub fn parse(path: &BStr, file: &Arc<SourceFile>, ordinal: usize) -> Result<Self, Refusal> {
+        let function = Arc::new(file.function(&file.definitions[ordinal])?);
+        Ok(Self { path: path.into(), ordinal: ordinal as u32, function, file: Arc::clone(file) })
+    }
 }
 
 /// A file, or a function of one, that was not analysed.
@@ -87,17 +101,13 @@ impl<'repo> Snapshot<'repo> {
     pub fn function(&self, id: FunctionId) -> Result<Option<Located>> {
         let (file, outlined) = (&self.files[id.file as usize], &self.outlined[id.file as usize]);
         if outlined.get().is_none() {
-            let read = self.read(file)?.ok().map(Box::new);
+            let read = self.read(file)?.ok().map(|file| {
+                Box::new(Outlined { functions: vec![OnceLock::new(); file.definitions.len()], file: Arc::new(file) })
+            });
             outlined.get_or_init(|| read);
         }
-        let function = outlined
-            .get()
-            .and_then(Option::as_ref)
-            .and_then(|outlined| outlined.function(outlined.definitions.get(id.ordinal as usize)?).ok());
-        Ok(function.map(|function| Located {
-            path: file.path.clone(),
-            ordinal: id.ordinal,
-            function: Arc::new(function),
-        }))
+        let Some(outlined) = outlined.get().and_then(Option::as_ref) else { return Ok(None) };
+        let parse = || Located::parse(file.path.as_bstr(), &outlined.file, id.ordinal as usize).ok();
+        Ok(outlined.functions.get(id.ordinal as usize).and_then(|function| function.get_or_init(parse).clone()))
     }
 }

@@ -4,12 +4,13 @@
 mod names;
 mod path;
 mod statement;
+mod tokens;
 
 use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::syntax::{Function, Token};
+use crate::syntax::{Function, Kind, Token};
 pub use names::NameMap;
 use path::{best_path, whole_path};
 use statement::{Sides, TOKEN};
@@ -63,6 +64,13 @@ pub enum Eligibility {
     Barred,
 }
 
+impl Pair {
+    /// The indices of the two statements' tokens that stand for each other.
+    pub fn token_pairs<'a>(self, left: &'a Function, right: &'a Function) -> impl Iterator<Item = (usize, usize)> {
+        Sides { left, right }.token_pairs(self.left, self.right)
+    }
+}
+
 impl Alignment {
     /// Aligns two functions from end to end.
     pub fn whole(left: &Function, right: &Function) -> Self {
@@ -111,6 +119,55 @@ impl Alignment {
         }
         let end = *pairs.last()?;
         Some(Self::judge(sides, start.0..end.0 + 1, start.1..end.1 + 1, pairs))
+    }
+
+    /// Pairs two given statements, and aligns what stands within `reach` statements of them.
+    pub fn around(left: &Function, right: &Function, (a, b): (usize, usize), reach: usize) -> Self {
+        let sides = Sides { left, right };
+        // Walking outwards, with a small cost for each skip, pairs the nearest of equal statements.
+        let side = |room: (usize, usize), at: &dyn Fn(usize, usize) -> (usize, usize)| {
+            let gain = |i: usize, j: usize| {
+                let (a, b) = at(i + 1, j + 1);
+                Some(sides.matched_weight(a, b)? - TOKEN * i.abs_diff(j) as i32).filter(|&gain| gain > 0)
+            };
+            let (_, pairs) = best_path((room.0.min(reach), room.1.min(reach + 2)), gain, |_| 0, |_| 0);
+            pairs.into_iter().map(|(i, j)| at(i + 1, j + 1)).collect::<Vec<_>>()
+        };
+        let before = side((a - 1, b - 1), &|i, j| (a - i, b - j));
+        let after = side((left.statements.len() - a - 1, right.statements.len() - b - 1), &|i, j| (a + i, b + j));
+        let pairs: Vec<_> = before.into_iter().rev().chain([(a, b)]).chain(after).collect();
+        let (first, last) = (pairs[0], pairs[pairs.len() - 1]);
+        Self::judge(sides, first.0..last.0 + 1, first.1..last.1 + 1, pairs)
+    }
+
+    /// Two parallel rows of one function: the given twins, and the twins that run on unbroken from them,
+    /// within the statements that enclose them. The rows never overlap.
+    pub fn rows_through(function: &Function, at: usize, twin: usize) -> Self {
+        const REACH: usize = 8;
+        let (sides, statements) = (Sides { left: function, right: function }, &function.statements);
+        let reach = REACH.min(at.abs_diff(twin) - 1);
+        let is_parallel = |&(a, b): &(usize, usize)| {
+            a.min(b) > 0
+                && a.max(b) < statements.len()
+                && statements[a].depth + statements[twin].depth == statements[b].depth + statements[at].depth
+                && sides.matched_weight(a, b).is_some()
+        };
+        let before = (1..=reach.min(at.min(twin))).map(|step| (at - step, twin - step)).take_while(is_parallel).count();
+        let after = (1..=reach).map(|step| (at + step, twin + step)).take_while(is_parallel).count();
+        // Where rows repeat, a row begins at the shallowest statement that it could.
+        let length = (before + 1 + after).min(reach + 1);
+        let starts = (length - 1).saturating_sub(after)..=before.min(length - 1);
+        let back = starts.min_by_key(|&back| {
+            (statements[at - back].depth, statements[at - back].kind != Kind::Case, back.abs_diff(length / 2))
+        });
+        let first = (at - back.unwrap_or(0), twin - back.unwrap_or(0));
+        let pairs = (0..length).map(|step| (first.0 + step, first.1 + step)).collect();
+        Self::judge(sides, first.0..first.0 + length, first.1..first.1 + length, pairs)
+    }
+
+    /// The pair that a statement of the left side is in.
+    pub fn pair_of(&self, left: usize) -> Option<Pair> {
+        self.pairs.binary_search_by_key(&left, |pair| pair.left).ok().map(|at| self.pairs[at])
     }
 
     pub fn is_whole(&self) -> bool {

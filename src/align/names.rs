@@ -27,7 +27,8 @@ impl Symbol {
 }
 
 pub struct NameMap {
-    partners: FxHashMap<Symbol, Symbol>,
+    /// Each left name's partner, and a token of the right side that spells it.
+    partners: FxHashMap<Symbol, (Symbol, usize)>,
     /// For each name that differs, the first pair of tokens where it does.
     pub renames: Vec<(usize, usize)>,
 }
@@ -48,7 +49,7 @@ impl NameMap {
             votes.into_iter().sorted_by_key(|&(_, (count, first))| (Reverse(count), first))
         {
             if !map.partners.contains_key(&a) && taken.insert(b) {
-                map.partners.insert(a, b);
+                map.partners.insert(a, (b, right));
                 if sides.left.tokens[left].text != sides.right.tokens[right].text {
                     map.renames.push((left, right));
                 }
@@ -64,6 +65,11 @@ impl NameMap {
             || left.is_literal()
             || right.is_literal()
             || (left.role == Role::Type && right.role == Role::Type)
-            || self.partners.get(&Symbol::of(left)) == Some(&Symbol::of(right))
+            || self.partners.get(&Symbol::of(left)).is_some_and(|&(partner, _)| partner == Symbol::of(right))
+    }
+
+    /// A token of the right side that has the name which stands for this one.
+    pub fn counterpart(&self, left: &Token) -> Option<usize> {
+        self.partners.get(&Symbol::of(left)).map(|&(_, token)| token)
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Version;
 use crate::align::Alignment;
 use crate::index::fingerprint::{self, Fingerprint};
-use crate::syntax::{Function, hash_of};
+use crate::syntax::Function;
 
 /// A function that was renamed or moved, and edited too, keeps at least this much.
 const MIN_SIMILARITY: f32 = 0.6;
@@ -75,7 +75,7 @@ impl Pairing<'_> {
 
 fn clues(function: &Function) -> Vec<Fingerprint> {
     let mut clues = fingerprint::of_statements(function, |_| true);
-    clues.push(hash_of(function.name.bytes()) as Fingerprint);
+    clues.push(fingerprint::of_name(function));
     clues
 }
 

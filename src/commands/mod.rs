@@ -1,5 +1,6 @@
 //! One file for each command. They wire the layers together, and do all the printing.
 
+mod backtest;
 mod check;
 mod compare;
 mod features;
@@ -29,6 +30,7 @@ pub enum Outcome {
 pub fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Check(settings) => return check::run(&settings),
+        Command::Backtest(settings) => backtest::run(&settings)?,
         Command::Index(settings) => index::run(&settings)?,
         Command::Compare(settings) => compare::run(&settings)?,
         Command::Inspect(settings) => inspect::run(&settings)?,
@@ -75,7 +77,7 @@ fn read_functions(target: &Target) -> Result<Vec<Located>> {
     let extensions = Language::EXTENSIONS.iter().map(|(extension, _)| extension).join(", ");
     let language = Language::of_path(path)
         .with_context(|| format!("{name} is not Java or C\nIts name must end in one of {extensions}."))?;
-    let file = SourceFile::new(language, bytes).with_context(|| format!("cannot analyse {name}"))?;
+    let file = Arc::new(SourceFile::new(language, bytes).with_context(|| format!("cannot analyse {name}"))?);
 
     let is_wanted =
         |definition: &Definition| match target.function.as_ref().map(|function| (function, function.parse())) {
@@ -102,10 +104,8 @@ fn read_functions(target: &Target) -> Result<Vec<Located>> {
         _ => {}
     }
     let parse = |(definition, ordinal)| {
-        let function = file
-            .function(definition)
-            .map_err(|refusal| anyhow!("{name}: {}", describe_refusal(definition, refusal)))?;
-        Ok(Located { path: path.into(), ordinal, function: Arc::new(function) })
+        Located::parse(path.into(), &file, ordinal)
+            .map_err(|refusal| anyhow!("{name}: {}", describe_refusal(definition, refusal)))
     };
     wanted.into_iter().map(parse).collect()
 }

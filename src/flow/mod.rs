@@ -48,6 +48,21 @@ pub struct StatementEdges {
     pub data: Vec<(u32, u32)>,
 }
 
+impl StatementEdges {
+    /// Whether every path from the function's entry to `statement` passes `gate`.
+    pub fn dominates(&self, gate: usize, statement: usize) -> bool {
+        let mut reached = rustc_hash::FxHashSet::from_iter([0, gate as u32]);
+        let mut pending = vec![0];
+        while let Some(at) = pending.pop() {
+            let onward = &self.control[self.control.partition_point(|edge| edge.0 < at)..];
+            pending.extend(
+                onward.iter().take_while(|edge| edge.0 == at).map(|edge| edge.1).filter(|&to| reached.insert(to)),
+            );
+        }
+        !reached.contains(&(statement as u32))
+    }
+}
+
 impl Graph {
     pub fn of(function: &Function) -> Self {
         let (steps, control) = control::build(function);

@@ -6,7 +6,7 @@ use crate::syntax::{Function, parse_functions};
 
 fn analyse(language: Language, body: &str) -> (Function, Graph) {
     let function = parse_functions(language, &format!("void f(int p) {{ {body} }}")).remove(0);
-    assert!(!function.has_parse_error, "{body}");
+    assert_eq!(function.parse_errors, 0, "{body}");
     let graph = Graph::of(&function);
     (function, graph)
 }

@@ -89,7 +89,7 @@ impl Repository {
     }
 }
 
-fn regular_file(side: &DiffFile) -> Option<File> {
+pub(super) fn regular_file(side: &DiffFile) -> Option<File> {
     let path = side.path_bytes().filter(|_| side.exists() && is_regular(side.mode().into()))?;
     Some(File { path: path.into(), blob: side.id() })
 }
@@ -100,4 +100,10 @@ pub fn added_lines(old: &[u8], new: &[u8]) -> Result<Vec<Range<u32>>> {
     let patch = Patch::from_buffers(old, None, new, None, Some(options.context_lines(0).indent_heuristic(true)))?;
     let lines = |hunk: git2::DiffHunk| hunk.new_start()..hunk.new_start() + hunk.new_lines();
     (0..patch.num_hunks()).map(|at| Ok(lines(patch.hunk(at)?.0))).collect()
+}
+
+/// A patch that `git apply` takes, in the file's own bytes.
+pub fn unified_diff(path: &[u8], old: &[u8], new: &[u8]) -> Result<Vec<u8>> {
+    let (path, mut options) = (Some(path.to_path()?), DiffOptions::new());
+    Ok(Patch::from_buffers(old, path, new, path, Some(options.force_text(true)))?.to_buf()?.to_vec())
 }

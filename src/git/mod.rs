@@ -1,6 +1,7 @@
 //! Revisions, changed files and blobs, through git2. This layer knows no syntax.
 
 mod diff;
+mod history;
 mod revision;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +12,8 @@ pub use git2::Oid;
 use git2::{ErrorCode, ObjectType, Odb};
 use rustc_hash::FxHashMap;
 
-pub use diff::{Comparison, FileChange, added_lines};
+pub use diff::{Comparison, FileChange, added_lines, unified_diff};
+pub use history::{FileHistory, PastChange};
 pub use revision::Head;
 
 /// A regular file at one revision. Links and submodules are never listed.

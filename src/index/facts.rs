@@ -90,7 +90,8 @@ fn parse(key: BlobKey, file: Result<SourceFile, Unreadable>, dimensions: usize) 
                 let function = file.function(definition).map_err(|refusal| describe_refusal(definition, refusal))?;
                 let mut fingerprints = fingerprint::of_statements(&function, |_| true);
                 fingerprints.extend(fingerprint::of_body(&function));
-                Ok((fingerprints, Features::of(&function), function.has_parse_error))
+                fingerprints.push(fingerprint::of_name(&function));
+                Ok((fingerprints, Features::of(&function), function.parse_errors > 0))
             });
             parsed.collect()
         }

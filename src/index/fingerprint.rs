@@ -13,6 +13,11 @@ pub fn of_body(function: &Function) -> Option<Fingerprint> {
     (function.body_tokens().len() >= RUN_TOKENS).then(|| function.shape() as u32)
 }
 
+/// Twins in two classes or for two platforms often keep their name, however far they drift.
+pub fn of_name(function: &Function) -> Fingerprint {
+    hash_of(function.name.bytes()) as Fingerprint
+}
+
 /// Two kinds for each chosen statement: the shape of the run that starts there, which survives any
 /// renaming, and its own wording, which survives edits all around it.
 pub fn of_statements(function: &Function, chosen: impl Fn(usize) -> bool) -> Vec<Fingerprint> {

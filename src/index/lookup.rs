@@ -19,6 +19,7 @@ const POSTINGS_PER_QUERY: usize = 20_000;
 const BODY_WEIGHT: f32 = 1_000.0;
 
 pub struct FingerprintQuery {
+    /// The function that asks, which is never among the answers.
     pub own: FunctionId,
     pub body: Option<Fingerprint>,
     pub statements: Vec<Fingerprint>,
@@ -38,7 +39,7 @@ impl Hit {
 
 impl Index<'_> {
     /// For each query, the functions that share the most fingerprints with it, rare ones counting most.
-    pub fn sharing(&self, queries: &[FingerprintQuery], most: usize) -> Result<Vec<Vec<Hit>>> {
+    pub fn sharing(&self, queries: &[&FingerprintQuery], most: usize) -> Result<Vec<Vec<Hit>>> {
         let prints = queries.iter().flat_map(|query| query.body.iter().chain(&query.statements));
         let prints: Vec<Fingerprint> = prints.copied().sorted_unstable().dedup().collect();
         let mut holders: FxHashMap<Fingerprint, Vec<FunctionId>> = FxHashMap::default();
@@ -48,7 +49,7 @@ impl Index<'_> {
             }
         }
         let total = self.stats.functions as f32;
-        let rank = |query: &FingerprintQuery| {
+        let rank = |query: &&FingerprintQuery| {
             let holders_of = |print| holders.get(print).map_or(&[][..], Vec::as_slice);
             let mut scores: FxHashMap<FunctionId, f32> = FxHashMap::default();
             scores.extend(query.body.iter().flat_map(holders_of).map(|&function| (function, BODY_WEIGHT)));
@@ -78,10 +79,12 @@ impl Index<'_> {
         for pack in self.packs.iter().filter(|pack| pack.is_used()) {
             for page in pack.pack.vector_pages(self.store) {
                 let (first, vectors) = page?;
-                let scales: Vec<f32> = vectors.chunks(dimensions).map(inverse_length).collect();
+                let numbered = vectors.chunks(dimensions).zip(first..);
+                let present = numbered.filter(|&(_, number)| pack.in_snapshot(number).next().is_some());
+                let present = present.map(|(vector, number)| (vector, inverse_length(vector), number)).collect_vec();
                 nearest.par_iter_mut().zip(&queries).for_each(|(hits, (own, query))| {
                     let own_scale = inverse_length(query);
-                    for ((vector, scale), number) in vectors.chunks(dimensions).zip(&scales).zip(first..) {
+                    for &(vector, scale, number) in &present {
                         let score = dot(query, vector) as f32 * scale * own_scale;
                         if hits.len() < most || score >= hits[most - 1].score {
                             let others = pack.in_snapshot(number).filter(|function| function != own);
@@ -98,5 +101,9 @@ impl Index<'_> {
 }
 
 fn dot(a: &[i8], b: &[i8]) -> i32 {
-    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
+    // Blocks of a fixed size, with products of 16 bits, are what the compiler turns into vector code.
+    let block =
+        |a: &[i8], b: &[i8]| a.iter().zip(b).map(|(&a, &b)| i32::from(i16::from(a) * i16::from(b))).sum::<i32>();
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
+    a.iter().zip(b).map(|(a, b)| block(a, b)).sum::<i32>() + block(a_rest, b_rest)
 }

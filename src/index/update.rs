@@ -1,7 +1,7 @@
 //! Brings the store up to date with a snapshot.
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 use rustc_hash::FxHashSet;
 
 use super::facts::{self, BlobFacts, BlobKey};
@@ -9,6 +9,7 @@ use super::pack::Pack;
 use super::store::Store;
 use crate::git::File;
 use crate::model::Model;
+use crate::progress;
 use crate::snapshot::Snapshot;
 
 /// These two bound the memory that indexing takes, whatever the size of the repository.
@@ -23,9 +24,7 @@ const SMALL_PACK_FUNCTIONS: u32 = 8_192;
 pub fn add_missing(store: &Store, packs: &[Pack], snapshot: &Snapshot, model: &Model) -> Result<usize> {
     let mut known: FxHashSet<BlobKey> = packs.iter().flat_map(|pack| &pack.blobs).map(|blob| blob.key).collect();
     let missing: Vec<&File> = snapshot.files.iter().filter(|file| known.insert(BlobKey::of(file))).collect();
-    // It draws only on a terminal.
-    let style = ProgressStyle::with_template("Indexing {wide_bar} {pos}/{len} files, {eta} left")?;
-    let progress = ProgressBar::new(missing.len() as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+    let progress = progress::bar("Indexing", "files", missing.len());
 
     let mut waves = missing.chunks(FILES_PER_WAVE).peekable();
     let (mut pending, mut parsed): (Vec<BlobFacts>, _) = (Vec::new(), 0);

@@ -76,11 +76,7 @@ fn label(function: &Function, node: NodeId) -> u32 {
     let (token, node) = (function.first_token(node), &function.nodes[node]);
     let detail = match (node.kind, token.role) {
         (Kind::Literal, _) => token.kind as u32,
-        (Kind::Name, Role::Local(declaration))
-            if declaration < function.nodes[Function::HEADER].tokens().end as u32 =>
-        {
-            1
-        }
+        (Kind::Name, _) if function.is_parameter(token) => 1,
         (Kind::Name, Role::Local(_)) => 2,
         (Kind::Name, Role::Field) => 3,
         (Kind::Name, Role::Callee) => 4,

@@ -62,7 +62,7 @@ impl FunctionPair {
             similarity: Share(alignment.similarity),
             shared_vocabulary: Share(alignment.shared_vocabulary),
             model_score: Share(model_score),
-            renames: renames.into_iter().map(|Rename { from, to }| Rename { from: to, to: from }).collect(),
+            renames: renames.into_iter().map(Rename::reversed).collect(),
             statements: alignment.rows().into_iter().map(row).collect(),
         }
     }

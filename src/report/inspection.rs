@@ -158,7 +158,7 @@ impl Inspection {
             function: function.name.clone(),
             start_line: function.start_line(),
             end_line: function.end_line(),
-            has_parse_error: function.has_parse_error,
+            has_parse_error: function.parse_errors > 0,
             content,
         }
     }

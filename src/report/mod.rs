@@ -1,9 +1,11 @@
 //! One file for each format. This layer does not know how findings were made.
 
+pub mod backtest;
 pub mod comparison;
 pub mod inspection;
 pub mod json;
 pub mod markdown;
+pub mod patch;
 pub mod text;
 
 use serde::Serialize;

@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::{Report, abridged, counted, plain, some_of};
-use crate::finding::{Finding, Level, Place};
+use crate::finding::{Finding, Level, Place, Rule};
 use crate::index::IndexStats;
 use crate::snapshot::Skipped;
 
@@ -46,7 +46,7 @@ fn skipped_lines(skipped: &[Skipped]) -> impl Iterator<Item = String> {
     skipped.iter().map(|skipped| format!("skipped {}: {}", plain(&skipped.path), plain(&skipped.reason)))
 }
 
-fn finding_lines(finding: &Finding) -> Vec<String> {
+pub(super) fn finding_lines(finding: &Finding) -> Vec<String> {
     let colour = match finding.level {
         Level::Error => AnsiColor::Red,
         Level::Warning => AnsiColor::Yellow,
@@ -55,12 +55,18 @@ fn finding_lines(finding: &Finding) -> Vec<String> {
     let (style, level, rule) = (colour.on_default().bold(), finding.level.name(), finding.rule.name());
     let mut lines =
         vec![format!("{style}{level}[{rule}]{style:#}: {BOLD}{}{BOLD:#}", plain(&finding.message.to_string()))];
-    lines.extend(place_lines("new code", &finding.location));
+    let (own, other, further) = match finding.rule {
+        Rule::MissedFix => ("the fix", "the copy", "also missing from"),
+        Rule::CopiedBug => ("new code", "fixed original", "also like"),
+        Rule::Duplicate | Rule::PasteSlip => ("new code", "original", "also like"),
+    };
+    lines.extend(place_lines(own, &finding.location));
     let (original, others) = finding.related.split_at(finding.related.len().min(1));
-    lines.extend(original.iter().flat_map(|place| place_lines("original", place)));
+    lines.extend(original.iter().flat_map(|place| place_lines(other, place)));
+    lines.extend(finding.patch.iter().flat_map(|patch| patch_lines(patch)));
     let details = [
         ("renamed", some_of(finding.renames.iter().map(|rename| plain(&format!("{} → {}", rename.from, rename.to))))),
-        ("also like", some_of(others.iter().map(name))),
+        (further, some_of(others.iter().map(name))),
         ("copied again in", some_of(finding.repeats.iter().map(name))),
         ("id", finding.id.clone()),
     ];
@@ -81,4 +87,23 @@ fn place_lines(label: &str, place: &Place) -> Vec<String> {
         None => format!("{DIM}{:>width$} |{DIM:#}", "…"),
     });
     [format!("  {label}: {}", name(place))].into_iter().chain(lines).collect()
+}
+
+fn patch_lines(patch: &[u8]) -> Vec<String> {
+    const MOST: usize = 30;
+    let text = String::from_utf8_lossy(patch);
+    let is_header =
+        |line: &&str| ["diff --git ", "index ", "--- a/", "--- \"a/"].iter().any(|start| line.starts_with(start));
+    let mut shown = text.lines().filter(|line| !is_header(line)).map(|line| {
+        let style = match line.as_bytes().first() {
+            Some(b'+') if !line.starts_with("+++ ") => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            _ => DIM,
+        };
+        format!("    | {style}{}{style:#}", plain(line.trim_end()))
+    });
+    let mut lines = vec!["  patch (--format patch | git apply):".to_owned()];
+    lines.extend(shown.by_ref().take(MOST));
+    lines.extend(shown.next().map(|_| "    | …".to_owned()));
+    lines
 }

@@ -1,17 +1,26 @@
 //! The rules: a change and an index in, findings out. They know no output format and no forge.
 
+mod copied_bug;
 mod duplicate;
 mod file_role;
+mod fix;
+mod missed_fix;
+mod paste_slip;
+mod words;
+
+use std::ops::Range;
 
 use anyhow::Result;
 
 use crate::change::{Change, FunctionChange, Status};
 use crate::finding::Finding;
-use crate::index::{Hit, Index};
+use crate::git::{Oid, Repository};
+use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
 use crate::model::Model;
 use crate::snapshot::{FunctionId, Located, Snapshot};
 
 const NEIGHBOURS: usize = 6;
+const SHARING: usize = 12;
 
 /// A function that the change added or edited.
 pub struct Subject<'a> {
@@ -20,6 +29,18 @@ pub struct Subject<'a> {
     pub change: &'a FunctionChange,
     /// The functions that the model finds most like it, best first.
     pub neighbours: Vec<Hit>,
+    /// The functions that share the most fingerprints with its novel statements, best first.
+    pub sharing: Vec<Hit>,
+}
+
+impl Subject<'_> {
+    /// The tokens of the novel statements among these, and of all of them. The header is not counted.
+    fn novel_tokens(&self, statements: Range<usize>) -> (usize, usize) {
+        (statements.start.max(1)..statements.end).fold((0, 0), |(novel, all), at| {
+            let tokens = self.located.function.statements[at].token_count();
+            (novel + if self.change.is_novel[at] { tokens } else { 0 }, all + tokens)
+        })
+    }
 }
 
 /// Scores every added or edited function against the index. They come in the snapshot's order.
@@ -29,15 +50,68 @@ pub fn subjects<'a>(change: &'a Change, snapshot: &Snapshot, index: &Index, mode
     let vectors = model.embed_functions(written.iter().map(|(_, located)| &*located.function))?;
     let queries: Vec<_> = written.iter().map(|(_, located)| snapshot.id_of(located)).zip(vectors).collect();
     let neighbours = index.nearest(&queries, NEIGHBOURS)?;
-    let subjects = itertools::izip!(written, queries, neighbours);
-    Ok(subjects.map(|((change, located), (id, _), neighbours)| Subject { id, located, change, neighbours }).collect())
+    let prints = written.iter().zip(&queries).map(|((change, located), &(own, _))| FingerprintQuery {
+        own,
+        body: fingerprint::of_body(&located.function).filter(|_| change.is_novel.contains(&true)),
+        statements: fingerprint::of_statements(&located.function, |at| change.is_novel[at]),
+    });
+    let sharing = index.sharing(&prints.collect::<Vec<_>>().iter().collect::<Vec<_>>(), SHARING)?;
+    let subjects = itertools::izip!(written, queries, neighbours, sharing);
+    Ok(subjects
+        .map(|((change, located), (id, _), neighbours, sharing)| Subject { id, located, change, neighbours, sharing })
+        .collect())
 }
 
-/// The gravest findings come first, and then by place.
-pub fn findings(subjects: &[Subject], snapshot: &Snapshot, index: &Index) -> Result<Vec<Finding>> {
-    let mut findings = duplicate::find(subjects, snapshot, index)?;
+/// What every rule looks at. It can be shared between threads, which the index and the repository cannot.
+pub struct Context<'a> {
+    pub change: &'a Change,
+    pub subjects: &'a [Subject<'a>],
+    pub snapshot: &'a Snapshot<'a>,
+}
+
+/// What git knows beyond the two trees.
+pub struct Past<'a> {
+    pub repository: &'a Repository,
+    pub base: Option<Oid>,
+    /// The messages of the change's commits. Uncommitted work has none.
+    pub messages: &'a [String],
+}
+
+impl Context<'_> {
+    fn subject(&self, id: FunctionId) -> Option<&Subject<'_>> {
+        self.subjects.binary_search_by_key(&id, |subject| subject.id).ok().map(|at| &self.subjects[at])
+    }
+
+    /// A function to set beside `like`, unless it is in another language.
+    fn candidate(&self, id: FunctionId, like: &Located) -> Result<Option<Located>> {
+        let located = match self.subject(id) {
+            Some(subject) => Some(subject.located.clone()),
+            None => self.snapshot.function(id)?,
+        };
+        Ok(located.filter(|located| located.function.language == like.function.language))
+    }
+
+    /// A function as the base has it, unless the change adds it.
+    fn at_base(&self, at_head: &Located) -> Option<Located> {
+        let is_it = |new: &Located| new.ordinal == at_head.ordinal && new.path == at_head.path;
+        let changed = self.change.functions.iter().find(|function| function.new.as_ref().is_some_and(is_it));
+        changed.map_or_else(|| Some(at_head.clone()), |function| function.old.clone())
+    }
+}
+
+/// The gravest findings come first, and then by place. The count is that of the ancestors which a shallow
+/// clone had, if more were wanted.
+pub fn findings(context: &Context, index: &Index, past: &Past) -> Result<(Vec<Finding>, Option<usize>)> {
+    let (copied_bugs, history_cut_after) = copied_bug::find(context, past)?;
+    let rules = [
+        duplicate::find(context)?,
+        missed_fix::find(context, index, past.messages)?,
+        copied_bugs,
+        paste_slip::find(context)?,
+    ];
+    let mut findings = rules.concat();
     findings.sort_by_key(|finding| {
         (std::cmp::Reverse(finding.level), finding.location.path.clone(), finding.location.line)
     });
-    Ok(findings)
+    Ok((findings, history_cut_after))
 }

@@ -12,7 +12,7 @@ use crate::model::Device;
 pub use github::{Event, PullRequest};
 pub use target::Target;
 
-/// A pre-merge gate for Java and C that flags the duplicated code a change introduces.
+/// A pre-merge gate for Java and C that flags duplicated code, and copies that carry a bug.
 ///
 /// Exit status: 0 passed, 1 the gate failed, 2 could not check.
 #[derive(Parser)]
@@ -24,12 +24,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Check a change for duplicated code
+    /// Check a change for duplicated code, and for copies that carry a bug
     #[command(after_help = "Examples:\n  \
         clonegate check                          the work tree, against the default branch\n  \
         clonegate check --staged                 what is about to be committed\n  \
         clonegate check --base HEAD^ --head HEAD the last commit")]
     Check(Check),
+    /// Show what the gate would have said of past commits, and which of those bugs are still there
+    Backtest(Backtest),
     /// Fill the cache ahead of time (check does this as needed)
     Index(Index),
     /// Explain how alike two functions, or two files, are
@@ -65,6 +67,20 @@ pub struct Check {
     /// Also write a report to a file; may be repeated
     #[arg(long = "report", value_name = "FORMAT=PATH", value_parser = parse_report)]
     pub reports: Vec<(Format, PathBuf)>,
+    #[command(flatten)]
+    pub model: ModelOptions,
+}
+
+#[derive(Args)]
+pub struct Backtest {
+    #[command(flatten)]
+    pub repository: RepositoryOptions,
+    /// How many commits of HEAD's first-parent history to check
+    #[arg(long, value_name = "N", default_value = "200")]
+    pub last: std::num::NonZeroUsize,
+    /// The format of standard output
+    #[arg(long, default_value = "text")]
+    pub format: Format,
     #[command(flatten)]
     pub model: ModelOptions,
 }

@@ -15,7 +15,8 @@ pub struct Function {
     pub nodes: Vec<Node>,
     /// In preorder, the header first.
     pub statements: Vec<Statement>,
-    pub has_parse_error: bool,
+    /// How many places the parser could not make sense of.
+    pub parse_errors: usize,
     /// The statements' tokens, statement by statement.
     pub(super) owned_tokens: Vec<u32>,
 }
@@ -77,6 +78,19 @@ impl Function {
 
     pub fn tokens_of(&self, statement: usize) -> impl ExactSizeIterator<Item = &Token> + Clone {
         self.token_indices(statement).iter().map(|&at| &self.tokens[at as usize])
+    }
+
+    /// For each token, its statement. Braces and `else` have none.
+    pub fn token_owners(&self) -> Vec<Option<usize>> {
+        let mut owners = vec![None; self.tokens.len()];
+        for statement in 0..self.statements.len() {
+            self.token_indices(statement).iter().for_each(|&at| owners[at as usize] = Some(statement));
+        }
+        owners
+    }
+
+    pub fn is_parameter(&self, token: &Token) -> bool {
+        matches!(token.role, Role::Local(declaration) if (declaration as usize) < self.nodes[Self::HEADER].tokens().end)
     }
 
     pub fn line_of(&self, statement: usize) -> u32 {

@@ -31,7 +31,7 @@ pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Functi
         scope: definition.scope.clone(),
         language: file.language,
         source: Arc::clone(&file.source),
-        has_parse_error: parsed.tree.root_node().has_error(),
+        parse_errors: parsed.errors(),
         tokens: lowering.tokens,
         nodes: lowering.nodes,
         statements: Vec::new(),

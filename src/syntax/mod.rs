@@ -15,14 +15,16 @@ mod statement;
 mod token;
 mod tree;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashSet;
 
 pub use function::Function;
 pub use language::Language;
 pub use outline::Definition;
 pub use source::Source;
 pub use statement::Statement;
-pub use token::{Role, Token, TokenKind, hash_of};
+pub use token::{Role, Token, TokenKind, hash_of, hash_text};
 pub use tree::{Kind, Node, NodeId, Slot};
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
@@ -61,8 +63,9 @@ impl std::error::Error for Refusal {}
 pub struct SourceFile {
     pub source: Arc<Source>,
     pub definitions: Vec<Definition>,
-    language: Language,
-    tokens: Vec<Token>,
+    pub language: Language,
+    pub tokens: Vec<Token>,
+    names: OnceLock<FxHashSet<u32>>,
 }
 
 impl SourceFile {
@@ -73,11 +76,31 @@ impl SourceFile {
         let source = Arc::new(Source::decode(bytes));
         let tokens = preprocess::select_branches(&source, token::lex(&source, language)?);
         let definitions = outline::definitions(&source, &tokens, language);
-        Ok(Self { source, definitions, language, tokens })
+        Ok(Self { source, definitions, language, tokens, names: OnceLock::new() })
+    }
+
+    /// The hashes of all the names that the file uses.
+    pub fn names(&self) -> &FxHashSet<u32> {
+        self.names.get_or_init(|| self.tokens.iter().filter(|token| token.is_name()).map(|token| token.text).collect())
+    }
+
+    /// The names outside its functions' bodies, which is where a file declares things.
+    pub fn declared_names(&self) -> impl Iterator<Item = u32> {
+        let starts = [0].into_iter().chain(self.definitions.iter().map(|definition| definition.tokens.end));
+        let ends = self.definitions.iter().map(|definition| definition.header.name + 1).chain([self.tokens.len()]);
+        let outside = starts.zip(ends).flat_map(|(start, end)| start..end);
+        let is_imported = |at: usize| at > 0 && self.tokens[at - 1].kind == TokenKind::Dot;
+        outside
+            .filter(move |&at| self.tokens[at].kind == TokenKind::Name && !is_imported(at))
+            .map(|at| self.tokens[at].text)
     }
 
     pub fn tokens_of(&self, definition: &Definition) -> &[Token] {
         &self.tokens[definition.tokens.clone()]
+    }
+
+    pub fn body_of(&self, definition: &Definition) -> &[Token] {
+        &self.tokens[definition.body..definition.tokens.end]
     }
 
     /// A hash of the function's tokens, which layout and comments do not change.

@@ -21,6 +21,17 @@ pub(super) struct ParsedBody {
 }
 
 impl ParsedBody {
+    pub fn errors(&self) -> usize {
+        let (mut count, mut pending) = (0, vec![self.tree.root_node()]);
+        while let Some(node) = pending.pop() {
+            if node.has_error() {
+                count += usize::from(node.is_error() || node.is_missing());
+                pending.extend(node.children(&mut node.walk()));
+            }
+        }
+        count
+    }
+
     /// The body's tokens that start inside a node.
     pub fn tokens_of(&self, node: tree_sitter::Node) -> Range<usize> {
         self.tokens_before[node.start_byte()] as usize..self.tokens_before[node.end_byte()] as usize

@@ -13,10 +13,12 @@ pub struct Source {
     bytes: Vec<u8>,
     /// Where the text begins, after any byte-order mark.
     start: usize,
+    is_as_stored: bool,
 }
 
 impl Source {
     pub(super) fn decode(stored: Vec<u8>) -> Self {
+        let is_transcoded = Encoding::for_bom(&stored).is_some_and(|(encoding, _)| encoding != UTF_8);
         let (mut bytes, start) = match Encoding::for_bom(&stored) {
             None => (stored, 0),
             Some((encoding, mark)) if encoding == UTF_8 => (stored, mark),
@@ -24,10 +26,16 @@ impl Source {
         };
         // Compilers end a line at a lone carriage return too.
         let lone: Vec<usize> = bytes.find_iter("\r").filter(|&at| bytes.get(at + 1) != Some(&b'\n')).collect();
+        let is_as_stored = !is_transcoded && lone.is_empty();
         for at in lone {
             bytes[at] = b'\n';
         }
-        Self { bytes, start }
+        Self { bytes, start, is_as_stored }
+    }
+
+    /// Whether these are the stored file's own bytes, so that a patch of them applies to it.
+    pub fn is_as_stored(&self) -> bool {
+        self.is_as_stored
     }
 
     pub(super) fn start(&self) -> usize {
@@ -62,7 +70,7 @@ impl Source {
         &line[..line.find_not_byteset(" \t").unwrap_or(line.len())]
     }
 
-    fn line_start(&self, offset: usize) -> usize {
+    pub fn line_start(&self, offset: usize) -> usize {
         self.bytes[..offset].rfind_byte(b'\n').map_or(self.start, |at| at + 1)
     }
 }

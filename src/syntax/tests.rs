@@ -97,7 +97,7 @@ fn compound_statements_give_their_header_then_their_body() {
 #[test]
 fn a_function_with_a_parse_error_keeps_its_other_statements() {
     let code = "int f() { before(); x = va_arg(list, struct a *) ? ? 1; after(); }";
-    assert!(parse_functions(C, code)[0].has_parse_error);
+    assert!(parse_functions(C, code)[0].parse_errors > 0);
     let found = statements(C, code);
     assert_eq!([&found[1], &found[found.len() - 1]], ["before();", "after();"]);
 }
@@ -121,7 +121,7 @@ fn offsets_are_those_of_the_stored_bytes() {
     let function = file.function(&file.definitions[0]).unwrap();
     let name = function.tokens_of(1).nth(1).unwrap();
     assert_eq!((&stored[name.span()], name.line), (&b"gr\xf6\xdfe"[..], 3));
-    assert!(!function.has_parse_error);
+    assert_eq!(function.parse_errors, 0);
 }
 
 #[test]

@@ -124,7 +124,7 @@ pub fn hash_of(parts: impl IntoIterator<Item = impl Into<u64>>) -> u64 {
     })
 }
 
-pub(super) fn hash_text(text: &[u8]) -> u32 {
+pub fn hash_text(text: &[u8]) -> u32 {
     xxh3_64(text) as u32
 }
 

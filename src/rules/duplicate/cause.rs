@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::Match;
 use crate::change::Status;
-use crate::finding::{self, Level, Rule};
+use crate::finding::{Ids, Level, Rule};
 use crate::rules::{Subject, file_role};
 use crate::snapshot::FunctionId;
 
@@ -70,15 +70,14 @@ fn overlaps(a: &Range<usize>, b: &Range<usize>) -> bool {
 /// A new function's main paste is named by the function alone. Any other has a landmark too, and counts
 /// the times that it already stood there, so that a later paste never takes an earlier one's id.
 pub fn ids(pastes: &[Paste]) -> Vec<String> {
-    let (mut functions, mut taken) = (FxHashSet::default(), FxHashSet::default());
+    let (mut functions, mut ids) = (FxHashSet::default(), Ids::default());
     let id_of = |paste: &Paste| {
         let Subject { id, located, change, .. } = paste.subject;
         let landmark = (!functions.insert(id.to_owned()) || change.status != Status::Added).then(|| paste.landmark());
         let statements = located.function.statements.iter().zip(&change.is_novel);
         let earlier =
             statements.filter(|&(statement, &is_novel)| !is_novel && Some(statement.shape) == landmark).count();
-        let ids = (earlier..).map(|ordinal| finding::id(Rule::Duplicate, located, landmark, ordinal));
-        ids.into_iter().find(|id| taken.insert(id.clone())).expect("the ordinals do not run out")
+        ids.next(Rule::Duplicate, located, landmark, earlier)
     };
     pastes.iter().map(id_of).collect()
 }

@@ -51,21 +51,13 @@ impl Size {
 pub fn may_hold_a_copy(subject: &Subject) -> bool {
     let function = &subject.located.function;
     let all = 0..function.statements.len();
-    Size::of(function, all.clone()).reaches_floor() && novel_tokens(subject, all).0 >= MIN_BLOCK_GAIN
+    Size::of(function, all.clone()).reaches_floor() && subject.novel_tokens(all).0 >= MIN_BLOCK_GAIN
 }
 
 /// Whether the change wrote most of these statements.
 pub fn is_mostly_novel(subject: &Subject, statements: Range<usize>) -> bool {
-    let (novel, all) = novel_tokens(subject, statements);
+    let (novel, all) = subject.novel_tokens(statements);
     novel > 0 && novel as f32 >= MIN_NOVEL_SHARE * all as f32
-}
-
-/// The tokens of the novel statements among these, and of all of them. The header is not counted.
-fn novel_tokens(subject: &Subject, statements: Range<usize>) -> (usize, usize) {
-    (statements.start.max(1)..statements.end).fold((0, 0), |(novel, all), at| {
-        let tokens = subject.located.function.statements[at].token_count();
-        (novel + if subject.change.is_novel[at] { tokens } else { 0 }, all + tokens)
-    })
 }
 
 pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -> Vec<Match> {

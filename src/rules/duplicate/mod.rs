@@ -9,28 +9,20 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Subject;
+use super::{Context, Subject};
 use crate::finding::Finding;
-use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
-use crate::snapshot::{FunctionId, Snapshot};
+use crate::snapshot::FunctionId;
 use cause::Paste;
 use matching::Match;
 
-const CANDIDATES: usize = 12;
 /// A neighbour that is further than this is not worth aligning.
 const MIN_NEIGHBOUR_SCORE: f32 = 0.7;
 
-pub fn find(subjects: &[Subject], snapshot: &Snapshot, index: &Index) -> Result<Vec<Finding>> {
-    let suspects = subjects.iter().filter(|subject| matching::may_hold_a_copy(subject)).collect_vec();
-    let queries = suspects.iter().map(|subject| FingerprintQuery {
-        own: subject.id,
-        body: fingerprint::of_body(&subject.located.function),
-        statements: fingerprint::of_statements(&subject.located.function, |at| subject.change.is_novel[at]),
-    });
-    let sharing = index.sharing(&queries.collect_vec(), CANDIDATES)?;
-    let pastes = suspects.par_iter().zip(sharing).map(|(subject, sharing)| {
-        let mut matches = matches_of(subject, &sharing, snapshot)?;
-        matches.retain(|found| !is_later_copy(found, subject, subjects));
+pub fn find(context: &Context) -> Result<Vec<Finding>> {
+    let suspects = context.subjects.par_iter().filter(|subject| matching::may_hold_a_copy(subject));
+    let pastes = suspects.map(|subject| {
+        let mut matches = matches_of(context, subject)?;
+        matches.retain(|found| !is_later_copy(context, found, subject));
         Ok(Paste::group(subject, matches))
     });
     let mut pastes = pastes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
@@ -44,21 +36,19 @@ pub fn find(subjects: &[Subject], snapshot: &Snapshot, index: &Index) -> Result<
     Ok(findings)
 }
 
-fn matches_of(subject: &Subject, sharing: &[Hit], snapshot: &Snapshot) -> Result<Vec<Match>> {
+fn matches_of(context: &Context, subject: &Subject) -> Result<Vec<Match>> {
     let neighbours = subject.neighbours.iter().filter(|hit| hit.score >= MIN_NEIGHBOUR_SCORE);
-    let candidates: Vec<FunctionId> = sharing.iter().chain(neighbours).map(|hit| hit.function).unique().collect();
+    let candidates: Vec<FunctionId> =
+        subject.sharing.iter().chain(neighbours).map(|hit| hit.function).chain([subject.id]).unique().collect();
     let matches = candidates.into_par_iter().map(|id| {
-        let original =
-            snapshot.function(id)?.filter(|other| other.function.language == subject.located.function.language);
+        let original = context.candidate(id, subject.located)?;
         Ok(original.map(|original| matching::matches(subject, &original, id)).unwrap_or_default())
     });
-    let matches = matches.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-    Ok(matches.chain(matching::matches(subject, subject.located, subject.id)).collect())
+    Ok(matches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }
 
 /// Where the change writes both sides, the one that comes later in the tree is taken for the copy.
-fn is_later_copy(found: &Match, subject: &Subject, subjects: &[Subject]) -> bool {
-    let other = subjects.binary_search_by_key(&found.original_id, |other| other.id).map(|at| &subjects[at]);
-    found.original_id > subject.id
-        && other.is_ok_and(|other| matching::is_mostly_novel(other, found.alignment.right.clone()))
+fn is_later_copy(context: &Context, found: &Match, subject: &Subject) -> bool {
+    let other = context.subject(found.original_id).filter(|other| other.id > subject.id);
+    other.is_some_and(|other| matching::is_mostly_novel(other, found.alignment.right.clone()))
 }

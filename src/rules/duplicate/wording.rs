@@ -16,29 +16,24 @@ pub fn finding(id: String, paste: &Paste) -> Finding {
         })
     };
     let mut location = Place::showing(copy, best.alignment.left.clone(), differing(best).filter_map(|row| row.0));
-    let added = paste.subject.change.added_lines.iter().map(|lines| lines.start.max(location.line)..lines.end);
-    let added_line = added.filter_map(|mut lines| lines.next()).find(|line| location.region.contains(line));
-    location.line = added_line.unwrap_or(location.line);
+    let is_on_added_line = location.move_to_added_line(&paste.subject.change.added_lines);
     let related = paste.matches.iter().unique_by(|found| found.original_id).map(|found| {
         Place::showing(&found.original, found.alignment.right.clone(), differing(found).filter_map(|row| row.1))
     });
     let related = related.collect_vec();
     let finding = Finding {
-        id,
-        rule: Rule::Duplicate,
-        level: paste.level,
-        confidence: Share(best.verdict.confidence),
         clone_type: best.alignment.clone_type,
         similarity: Share(best.alignment.similarity),
-        message: Message::default(),
         renames: Rename::all(&best.alignment, &copy.function, &best.original.function),
-        location,
-        related,
-        repeats: Vec::new(),
-        patch: None,
-        suggestion: None,
-        fix_commit: None,
-        is_on_added_line: added_line.is_some(),
+        is_on_added_line,
+        ..Finding::new(
+            id,
+            Rule::Duplicate,
+            (paste.level, best.verdict.confidence),
+            Message::default(),
+            location,
+            related,
+        )
     };
     Finding { message: message(paste, &finding), ..finding }
 }

@@ -1,0 +1,151 @@
+//! The past of a few files, and of the branch.
+
+use anyhow::Result;
+use bstr::{BString, ByteSlice};
+use git2::{Commit, Delta, DiffFindOptions, Oid, Sort};
+use rustc_hash::FxHashMap;
+
+use super::{File, Repository};
+
+/// One commit's edit of one file.
+pub struct PastChange {
+    pub commit: Oid,
+    /// Whether the commit is on the base's first-parent line.
+    pub is_on_main_line: bool,
+    pub message: String,
+    pub old: File,
+    pub new: File,
+}
+
+pub struct FileHistory {
+    /// For each path asked for, its changes, the newest first.
+    pub changes: Vec<Vec<PastChange>>,
+    /// How many commits there were, if a shallow clone ended before the limit.
+    pub cut_after: Option<usize>,
+}
+
+impl Repository {
+    /// Follows each path through renames, over the last `limit` ancestors of `base`. A merge only repeats
+    /// what its branches did, so it is passed over.
+    pub fn file_history(&self, base: Oid, paths: &[BString], limit: usize) -> Result<FileHistory> {
+        let mut names: Vec<Vec<TrackedPath>> = paths.iter().map(|path| vec![TrackedPath::new(path.clone())]).collect();
+        let mut changes: Vec<Vec<PastChange>> = paths.iter().map(|_| Vec::new()).collect();
+        let (mut seen, mut main_line) = (0, base);
+        for commit in self.ancestors(base).take(limit) {
+            let commit = commit?;
+            seen += 1;
+            let is_on_main_line = commit.id() == main_line;
+            if is_on_main_line {
+                main_line = commit.parent_id(0).unwrap_or(main_line);
+            }
+            let Some(parent) = commit.parent(0).ok().filter(|_| commit.parent_count() == 1) else { continue };
+            for (names, changes) in names.iter_mut().zip(&mut changes) {
+                for at in 0..names.len() {
+                    let Some(new) = names[at].file_in(self, commit.tree_id())? else { continue };
+                    let old = match names[at].file_in(self, parent.tree_id())? {
+                        Some(old) => Some(old),
+                        None => self.renamed_from(&parent, &commit, &new)?,
+                    };
+                    let Some(old) = old else { continue };
+                    if names.iter().all(|name| name.path != old.path) {
+                        names.push(TrackedPath::new(old.path.clone()));
+                    }
+                    if old.blob != new.blob {
+                        changes.push(PastChange {
+                            commit: commit.id(),
+                            is_on_main_line,
+                            message: message_of(&commit),
+                            old,
+                            new,
+                        });
+                    }
+                }
+            }
+        }
+        Ok(FileHistory { changes, cut_after: (seen < limit && self.git.is_shallow()).then_some(seen) })
+    }
+
+    /// Newest first. libgit2's own sorted walk would read the whole history before it gave one commit.
+    fn ancestors(&self, tip: Oid) -> impl Iterator<Item = Result<Commit<'_>>> {
+        let mut queue = std::collections::BinaryHeap::from([(0, tip)]);
+        let mut queued = rustc_hash::FxHashSet::default();
+        std::iter::from_fn(move || {
+            let commit = self.git.find_commit(queue.pop()?.1);
+            for parent in commit.iter().flat_map(Commit::parents).filter(|parent| queued.insert(parent.id())) {
+                queue.push((parent.time().seconds(), parent.id()));
+            }
+            Some(commit.map_err(Into::into))
+        })
+    }
+
+    fn renamed_from(&self, parent: &Commit, commit: &Commit, new: &File) -> Result<Option<File>> {
+        let mut diff = self.git.diff_tree_to_tree(Some(&parent.tree()?), Some(&commit.tree()?), None)?;
+        let old_side = |delta: git2::DiffDelta| super::diff::regular_file(&delta.old_file());
+        let file_name = |file: &File| file.path.rsplit_str("/").next().map(<[u8]>::to_vec);
+        let deleted: Vec<File> =
+            diff.deltas().filter(|delta| delta.status() == Delta::Deleted).filter_map(old_side).collect();
+        // Comparing contents is slow when a whole package moves, and then the name tells.
+        let mut namesakes = deleted.iter().filter(|old| file_name(old) == file_name(new));
+        if let (Some(old), None) = (namesakes.next(), namesakes.next()) {
+            return Ok(Some(old.clone()));
+        }
+        if deleted.is_empty() || diff.find_similar(Some(DiffFindOptions::new().renames(true))).is_err() {
+            return Ok(None);
+        }
+        let old = diff.deltas().find(|delta| delta.new_file().path_bytes() == Some(&new.path)).and_then(old_side);
+        Ok(old.filter(|old| self.extensions.iter().any(|extension| old.path.ends_with_str(extension))))
+    }
+
+    /// The messages of the commits that `head` has and `base` lacks.
+    pub fn messages(&self, base: Oid, head: Oid, most: usize) -> Result<Vec<String>> {
+        let mut walk = self.git.revwalk()?;
+        walk.set_sorting(Sort::NONE)?;
+        walk.push(head)?;
+        walk.hide(base)?;
+        walk.take(most).map(|commit| Ok(message_of(&self.git.find_commit(commit?)?))).collect()
+    }
+
+    /// Up to `count` commits of the first-parent line, newest first, each with its parent and its subject.
+    pub fn first_parents(&self, tip: Oid, count: usize) -> Result<Vec<(Oid, Oid, String)>> {
+        let line = std::iter::successors(Some(self.git.find_commit(tip)?), |commit| commit.parent(0).ok());
+        let subject = |commit: &Commit| message_of(commit).lines().next().unwrap_or_default().to_owned();
+        Ok(line
+            .map_while(|commit| Some((commit.id(), commit.parent_id(0).ok()?, subject(&commit))))
+            .take(count)
+            .collect())
+    }
+}
+
+fn message_of(commit: &Commit) -> String {
+    commit.message_bytes().to_str_lossy().into_owned()
+}
+
+/// Most commits leave a file's folder alone, so what each tree on the way leads to is remembered.
+struct TrackedPath {
+    path: BString,
+    known: FxHashMap<(Oid, usize), Option<Oid>>,
+}
+
+impl TrackedPath {
+    fn new(path: BString) -> Self {
+        Self { path, known: FxHashMap::default() }
+    }
+
+    fn file_in(&mut self, repository: &Repository, root: Oid) -> Result<Option<File>> {
+        let (mut found, mut passed) = (Some(root), Vec::new());
+        let parts: Vec<&[u8]> = self.path.split_str("/").collect();
+        for (depth, part) in parts.iter().enumerate() {
+            let Some(tree) = found else { break };
+            if let Some(&known) = self.known.get(&(tree, depth)) {
+                found = known;
+                break;
+            }
+            passed.push((tree, depth));
+            let is_wanted = |mode| if depth + 1 == parts.len() { super::is_regular(mode) } else { mode == 0o040_000 };
+            let tree = repository.git.find_tree(tree)?;
+            found = tree.get_name_bytes(part).filter(|entry| is_wanted(entry.filemode())).map(|entry| entry.id());
+        }
+        self.known.extend(passed.into_iter().map(|key| (key, found)));
+        Ok(found.map(|blob| File { path: self.path.clone(), blob }))
+    }
+}

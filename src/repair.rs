@@ -1,0 +1,99 @@
+//! Changes to files' bytes, and the patch that they make.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::{BString, ByteSlice};
+
+use crate::finding::Suggestion;
+use crate::git;
+use crate::snapshot::Located;
+use crate::syntax::{Source, SourceFile};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Splice {
+    pub span: Range<usize>,
+    pub text: Vec<u8>,
+}
+
+#[derive(Clone, Default)]
+pub struct Repair {
+    files: BTreeMap<BString, (Arc<Source>, Vec<Splice>)>,
+}
+
+impl std::fmt::Debug for Repair {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_list().entries(self.files.keys()).finish()
+    }
+}
+
+impl Repair {
+    /// Splices inside one function. `None` unless it parses as well afterwards as it did before.
+    pub fn of(located: &Located, mut splices: Vec<Splice>) -> Option<Self> {
+        let (function, source) = (&located.function, &located.function.source);
+        splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
+        if !source.is_as_stored()
+            || splices.is_empty()
+            || splices.windows(2).any(|pair| pair[0].span.end > pair[1].span.start)
+        {
+            return None;
+        }
+        let file = SourceFile::new(function.language, apply(source.bytes(), &splices)).ok()?;
+        let definition = file.definitions.get(located.ordinal as usize)?;
+        let repaired = file.function(definition).ok()?;
+        let is_sound =
+            file.definitions.len() == located.file.definitions.len() && repaired.parse_errors <= function.parse_errors;
+        is_sound.then(|| Self { files: [(located.path.clone(), (Arc::clone(source), splices))].into() })
+    }
+
+    /// Adds another repair, unless the two touch the same bytes.
+    pub fn merge(&mut self, other: &Self) {
+        let clashes = |(path, (_, theirs)): (&BString, &(Arc<Source>, Vec<Splice>))| {
+            let ours = self.files.get(path).map_or(&[][..], |(_, splices)| splices);
+            theirs.iter().any(|a| ours.iter().any(|b| a.span.start <= b.span.end && b.span.start <= a.span.end))
+        };
+        if other.files.iter().any(clashes) {
+            return;
+        }
+        for (path, (source, theirs)) in &other.files {
+            let (_, splices) = self.files.entry(path.clone()).or_insert_with(|| (Arc::clone(source), Vec::new()));
+            splices.extend(theirs.iter().cloned());
+            splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
+        }
+    }
+
+    pub fn to_patch(&self) -> Option<Vec<u8>> {
+        let diffs = self.files.iter().map(|(path, (source, splices))| {
+            git::unified_diff(path, source.bytes(), &apply(source.bytes(), splices)).ok()
+        });
+        Some(diffs.collect::<Option<Vec<_>>>()?.concat()).filter(|patch| !patch.is_empty())
+    }
+
+    /// The repair as one short run of whole lines, if it is that.
+    pub fn to_suggestion(&self) -> Option<Suggestion> {
+        const MAX_LINES: u32 = 12;
+        let (source, splices) = self.files.values().next().filter(|_| self.files.len() == 1)?;
+        let (bytes, last) = (source.bytes(), splices.last()?.span.end);
+        let (start, end) = (
+            source.line_start(splices[0].span.start),
+            bytes[last..].find_byte(b'\n').map_or(bytes.len(), |at| last + at),
+        );
+        let line_at = |offset: usize| 1 + bytes[..offset].find_iter("\n").count() as u32;
+        let repaired = apply(bytes, splices);
+        let text = repaired[start..repaired.len() - (bytes.len() - end)].to_str().ok()?;
+        let text = text.trim_end_matches('\r').lines().flat_map(|line| [line, "\n"]).collect();
+        (line_at(end) - line_at(start) < MAX_LINES).then(|| Suggestion { lines: line_at(start)..=line_at(end), text })
+    }
+}
+
+fn apply(bytes: &[u8], splices: &[Splice]) -> Vec<u8> {
+    let (mut result, mut copied) = (Vec::with_capacity(bytes.len()), 0);
+    for splice in splices {
+        result.extend(&bytes[copied..splice.span.start]);
+        result.extend(&splice.text);
+        copied = splice.span.end;
+    }
+    result.extend(&bytes[copied..]);
+    result
+}

@@ -1,0 +1,241 @@
+//! `copied-bug`: new code is a copy of a function as it was before a past fix.
+
+use anyhow::Result;
+use bstr::BString;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fix::{Circumstances, Intent, Lacking, Revision, Site};
+use super::{Context, Past, Subject, file_role};
+use crate::align::Alignment;
+use crate::change::{Change, Status};
+use crate::finding::{Finding, Ids, Level, Message, Part, Place, Rename, Rule, Share};
+use crate::git::{File, FileChange, Oid, PastChange};
+use crate::snapshot::{Located, Snapshot};
+
+/// A release branch is never blamed for a fix that it never had, nor any branch for an ancient one.
+pub const MAX_ANCESTORS: usize = 5_000;
+
+const MIN_SCORE: f32 = -1.0;
+const CANDIDATES: usize = 6;
+const SOURCES_PER_FUNCTION: usize = 3;
+/// How much new code must match a function for its history to be read.
+const MIN_MATCHED_TOKENS: usize = 30;
+const MIN_MATCHED_SHARE: f32 = 0.5;
+const MIN_SHARED_VOCABULARY: f32 = 0.4;
+
+/// An existing function that some new code resembles.
+struct Source<'a> {
+    subject: &'a Subject<'a>,
+    /// As it is at head, and as the base has it.
+    at_head: Located,
+    at_base: Located,
+}
+
+/// One commit's edits to the functions of one file that are being followed.
+struct PastFix<'a> {
+    change: &'a PastChange,
+    circumstances: Circumstances,
+    /// Each with the name that its function has at the base.
+    revisions: Vec<(String, Revision)>,
+}
+
+/// Also returns how many ancestors there were, if a shallow clone cut them short.
+pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usize>)> {
+    let sources = context.subjects.par_iter().map(|subject| sources(context, subject)).collect::<Result<Vec<_>>>()?;
+    let sources = sources.into_iter().flatten().collect_vec();
+    let Some(base) = past.base.filter(|_| !sources.is_empty()) else { return Ok((Vec::new(), None)) };
+    let by_path = sources.iter().into_group_map_by(|source| source.at_base.path.clone());
+    let paths: Vec<BString> = by_path.keys().cloned().sorted().collect();
+    let history = past.repository.file_history(base, &paths, MAX_ANCESTORS)?;
+
+    let snapshot = context.snapshot;
+    let suspects = paths.par_iter().zip(&history.changes).map(|(path, changes)| {
+        let fixes =
+            past_fixes(snapshot, changes, by_path[path].iter().map(|source| source.at_base.function.name.clone()))?;
+        let mut found = Vec::new();
+        for (source, fix) in by_path[path].iter().cartesian_product(&fixes) {
+            let own = fix.revisions.iter().filter(|(name, _)| *name == source.at_base.function.name);
+            found.extend(own.filter_map(|(_, revision)| Suspect::find(source, fix, revision)));
+        }
+        Ok(found)
+    });
+    let mut suspects = suspects.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+    suspects.sort_by(|a, b| {
+        (a.subject.id, b.is_on_main_line).cmp(&(b.subject.id, a.is_on_main_line)).then(b.score.total_cmp(&a.score))
+    });
+
+    // The same fix may have been made in several of the sources, or on several branches, and the likeliest one is named.
+    let (mut ids, mut named) = (Ids::default(), FxHashSet::default());
+    suspects.retain(|suspect| {
+        let is_new = suspect.statements.clone().all(|at| !named.contains(&(suspect.subject.id, at)));
+        named.extend(suspect.statements.clone().filter(|_| is_new).map(|at| (suspect.subject.id, at)));
+        is_new
+    });
+    let identify = |suspect: Suspect| Finding {
+        id: ids.next(Rule::CopiedBug, suspect.subject.located, Some(suspect.landmark), 0),
+        ..suspect.finding
+    };
+    Ok((suspects.into_iter().map(identify).collect(), history.cut_after))
+}
+
+fn sources<'a>(context: &Context, subject: &'a Subject<'a>) -> Result<Vec<Source<'a>>> {
+    let (function, is_novel) = (&subject.located.function, &subject.change.is_novel);
+    if subject.novel_tokens(0..is_novel.len()).0 < MIN_MATCHED_TOKENS || file_role::is_generated(subject.located) {
+        return Ok(Vec::new());
+    }
+    let mut sources = Vec::new();
+    for id in subject.sharing.iter().take(CANDIDATES).chain(subject.neighbours.first()).map(|hit| hit.function).unique()
+    {
+        let Some(at_head) = context.candidate(id, subject.located)? else { continue };
+        let Some(at_base) = context.at_base(&at_head) else { continue };
+        let alignment = Alignment::whole(function, &at_head.function);
+        let novel = alignment.pairs.iter().filter(|pair| pair.left > 0 && is_novel[pair.left]).collect_vec();
+        let matched: usize = novel.iter().map(|pair| function.statements[pair.left].token_count()).sum();
+        let Some((first, last)) = novel.first().zip(novel.last()) else { continue };
+        let block = Alignment::around(
+            function,
+            &at_head.function,
+            (novel[novel.len() / 2].left, novel[novel.len() / 2].right),
+            last.left - first.left,
+        );
+        let wording = |located: &Located| {
+            located.function.statements[1..].iter().map(|statement| statement.wording).collect_vec()
+        };
+        // A copy of the function as it is today has all its fixes.
+        let is_alike = matched >= MIN_MATCHED_TOKENS
+            && block.similarity >= MIN_MATCHED_SHARE
+            && block.shared_vocabulary >= MIN_SHARED_VOCABULARY;
+        if is_alike && wording(subject.located) != wording(&at_head) {
+            sources.push((
+                matched as f32 * block.similarity * block.shared_vocabulary,
+                Source { subject, at_head, at_base },
+            ));
+        }
+    }
+    Ok(sources
+        .into_iter()
+        .sorted_by(|a, b| b.0.total_cmp(&a.0))
+        .take(SOURCES_PER_FUNCTION)
+        .map(|(_, source)| source)
+        .collect())
+}
+
+/// Goes back through a file's changes, following the named functions through their renamings.
+fn past_fixes<'a>(
+    snapshot: &Snapshot,
+    changes: &'a [PastChange],
+    names: impl Iterator<Item = String>,
+) -> Result<Vec<PastFix<'a>>> {
+    let versions: Vec<&File> =
+        changes.iter().flat_map(|change| [&change.new, &change.old]).unique_by(|file| file.blob).collect();
+    let outline = |file: &File| -> Result<(Oid, Vec<(String, u64)>)> {
+        let functions = snapshot
+            .read(file)?
+            .map(|file| file.definitions.iter().map(|d| (d.name.clone(), file.digest_of(d))).collect());
+        Ok((file.blob, functions.unwrap_or_default()))
+    };
+    let outlines: FxHashMap<_, _> = versions.into_par_iter().map(outline).collect::<Result<_>>()?;
+
+    // From each name that a function has had, to the one that it has at the base.
+    let mut followed: FxHashMap<String, String> = names.map(|name| (name.clone(), name)).collect();
+    let mut fixes = Vec::new();
+    for past in changes {
+        let is_edited = |function: &(String, u64)| {
+            followed.contains_key(&function.0) && !outlines[&past.old.blob].contains(function)
+        };
+        if !outlines[&past.new.blob].iter().any(is_edited) {
+            continue;
+        }
+        let change = Change::of(&[FileChange { old: Some(past.old.clone()), new: Some(past.new.clone()) }], snapshot)?;
+        let mut revisions = Vec::new();
+        for function in change.functions.iter().filter(|function| function.status == Status::Edited) {
+            let Some((old, new)) = function.old.clone().zip(function.new.clone()) else { continue };
+            let Some(name) = followed.get(&new.function.name).cloned() else { continue };
+            followed.entry(old.function.name.clone()).or_insert_with(|| name.clone());
+            revisions.push((name, Revision::new(old, new)));
+        }
+        let circumstances = Circumstances::new(&change, Intent::of(&[&past.message]));
+        revisions.retain(|(_, revision)| revision.may_be_a_fix(&circumstances));
+        fixes.push(PastFix { change: past, circumstances, revisions });
+    }
+    Ok(fixes)
+}
+
+struct Suspect<'a> {
+    subject: &'a Subject<'a>,
+    statements: std::ops::Range<usize>,
+    is_on_main_line: bool,
+    score: f32,
+    landmark: u64,
+    finding: Finding,
+}
+
+impl<'a> Suspect<'a> {
+    fn find(source: &Source<'a>, fix: &PastFix, revision: &Revision) -> Option<Self> {
+        let subject = source.subject;
+        let is_new = |site: &Site| subject.change.is_novel[site.statement];
+        let mut lacking = Lacking::find(revision, subject.located, &fix.circumstances, is_new)?;
+        // A fix that its own function has since lost was undone on purpose, or replaced.
+        let undone =
+            Lacking::find(revision, &source.at_head, &fix.circumstances, |_| true).map_or(Vec::new(), |own| own.sites);
+        lacking.sites.retain(|(site, evidence)| {
+            undone.iter().all(|(own, still)| own.edit != site.edit || still.context + 0.1 < evidence.context)
+        });
+        if lacking.sites.is_empty() || lacking.score() < MIN_SCORE {
+            return None;
+        }
+        let (site, evidence) = lacking.best();
+        let mut location = lacking.place(revision);
+        let is_on_added_line = location.move_to_added_line(&subject.change.added_lines);
+        let original = place_today(revision, site.edit, &source.at_head);
+        let title = fix.change.message.lines().next().unwrap_or_default();
+        let message = Message::default()
+            .code(&location.function)
+            .words(" follows ")
+            .function(&original)
+            .words(" as it was before ");
+        let message =
+            message.with(Part::Commit(fix.change.commit.to_string())).words(" (").code(title).words(") fixed it.");
+        let repair = lacking.repair(revision, MIN_SCORE);
+        let finding = Finding {
+            clone_type: site.alignment.clone_type,
+            similarity: Share(evidence.similarity),
+            renames: Rename::all(&site.alignment, &revision.old.function, &subject.located.function)
+                .into_iter()
+                .map(Rename::reversed)
+                .collect(),
+            fix_commit: Some(fix.change.commit.to_string()),
+            suggestion: repair.to_suggestion(),
+            is_on_added_line,
+            ..Finding::new(
+                String::new(),
+                Rule::CopiedBug,
+                (Level::Warning, evidence.confidence()),
+                message,
+                location,
+                vec![original],
+            )
+            .with_repair(repair)
+        };
+        Some(Self {
+            subject,
+            statements: site.statements(revision),
+            is_on_main_line: fix.change.is_on_main_line,
+            score: evidence.score(),
+            landmark: revision.landmark(),
+            finding,
+        })
+    }
+}
+
+/// Where an old edit stands in the function at head.
+fn place_today(revision: &Revision, edit: usize, today: &Located) -> Place {
+    let alignment = Alignment::whole(&revision.new.function, &today.function);
+    let kept = revision.statements_of(edit).filter_map(|at| alignment.pair_of(at)).map(|pair| pair.right);
+    match kept.minmax().into_option() {
+        Some((first, last)) => Place::of_bug(today, first..last + 1, today.function.line_of(first)),
+        None => Place::of(today),
+    }
+}

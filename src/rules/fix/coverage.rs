@@ -1,0 +1,63 @@
+//! Whether a copy already does what an edit adds, perhaps in another form or further up.
+
+use itertools::Itertools;
+
+use super::kind::EditKind;
+use super::names::Counterpart;
+use super::{Revision, Site};
+use crate::flow::Graph;
+use crate::snapshot::Located;
+use crate::syntax::{Function, Kind, Role, TokenKind};
+
+/// Statements this close to the place count wherever control flows.
+const NEARBY: usize = 5;
+
+impl Site {
+    /// The copy is covered if more of its statements speak of the edit's names than the old version's did.
+    /// A test counts if it lies on every path to the place, in whatever way it compares those names.
+    pub(super) fn is_covered(&self, revision: &Revision, copy: &Located) -> bool {
+        let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
+        let is_guard = matches!(edit.kind, EditKind::Guard | EditKind::Condition);
+        let is_added = |at: &usize| edit.hunks.iter().any(|hunk| hunk.new.contains(at));
+        let added_names = |statement: usize| {
+            let added = fixed.token_indices(statement).iter().map(|&at| at as usize).filter(is_added);
+            added
+                .filter(|&at| fixed.tokens[at].kind == TokenKind::Name && fixed.tokens[at].role != Role::Type)
+                .collect_vec()
+        };
+        let statements = edit.new.iter().copied().filter(|&at| !is_guard || is_test(fixed, at));
+        let Some(mut names) = statements.map(added_names).find(|names| !names.is_empty()) else { return false };
+        let is_variable = |&at: &usize| matches!(fixed.tokens[at].role, Role::Local(_) | Role::Field);
+        if is_guard && names.iter().any(is_variable) {
+            names.retain(|at| is_variable(at) || fixed.tokens[*at].role == Role::Callee);
+        }
+        let in_old = names
+            .iter()
+            .map(|&at| revision.old_token(&fixed.tokens[at]).unwrap_or(&fixed.tokens[at]).text)
+            .collect_vec();
+        let in_copy = names.iter().map(|&at| match self.counterpart(revision, copy, at) {
+            Counterpart::Own(own) => own.text,
+            _ => fixed.tokens[at].text,
+        });
+        let reach = if edit.old.is_empty() || is_guard { NEARBY } else { 0 };
+        let count = |function: &Function, place: usize, names: &[u32]| {
+            let speaks = |&at: &usize| names.iter().all(|&name| function.tokens_of(at).any(|token| token.text == name));
+            let speaking =
+                (1..function.statements.len()).filter(|&at| !is_guard || is_test(function, at)).filter(speaks);
+            let (near, far): (Vec<_>, Vec<_>) = speaking.partition(|at| at.abs_diff(place) <= reach);
+            let edges = (is_guard && !far.is_empty()).then(|| Graph::of(function).statement_edges(function));
+            near.len()
+                + far.iter().filter(|&&test| edges.as_ref().is_some_and(|edges| edges.dominates(test, place))).count()
+        };
+        count(&copy.function, self.statement, &in_copy.collect_vec()) > count(old, self.anchor, &in_old)
+    }
+}
+
+fn is_test(function: &Function, statement: usize) -> bool {
+    let own = &function.statements[statement];
+    let checks = || {
+        let name = function.source.display(function.first_token(own.node)).to_lowercase();
+        ["check", "require", "verify", "validate"].iter().any(|word| name.contains(word))
+    };
+    matches!(own.kind, Kind::If | Kind::While | Kind::DoWhile | Kind::For) || (own.kind == Kind::Expression && checks())
+}

@@ -1,0 +1,191 @@
+//! What speaks for and against a look-alike needing an edit.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::kind::EditKind;
+use super::names::Counterpart;
+use super::{Intent, Revision, Site};
+use crate::align::{Alignment, Relation};
+use crate::change::{Change, FunctionChange, Status};
+use crate::rules::file_role::is_test;
+use crate::rules::words::Words;
+use crate::snapshot::Located;
+use crate::syntax::{Function, Token, TokenKind};
+
+/// A token this far from the edit counts half.
+const HALF_DISTANCE: f32 = 24.0;
+/// Below this share of the surrounding tokens, a place is no look-alike at all.
+const MIN_CONTEXT: f32 = 0.3;
+
+/// What is known of the change that an edit is part of.
+pub struct Circumstances {
+    new_names: FxHashSet<u32>,
+    retired_names: FxHashSet<u32>,
+    changed_functions: usize,
+    intent: Intent,
+}
+
+impl Circumstances {
+    pub fn new(change: &Change, intent: Intent) -> Self {
+        // A fix comes with tests, so they do not make a change larger.
+        let counts = |function: &&FunctionChange| {
+            function.status != Status::Moved && function.new.as_ref().is_some_and(|new| !is_test(&new.path))
+        };
+        Self {
+            new_names: change.new_names.clone(),
+            retired_names: change.retired_names.clone(),
+            changed_functions: change.functions.iter().filter(counts).count().max(1),
+            intent,
+        }
+    }
+}
+
+/// Of the edit alone.
+#[derive(Clone, Copy, Debug)]
+pub struct EditEvidence {
+    pub kind: EditKind,
+    /// The callees, fields, literals and operators that the function gains and loses by it.
+    pub words_gained: usize,
+    pub words_lost: usize,
+    pub uses_new_name: bool,
+    pub drops_retired_name: bool,
+    pub changed_functions: usize,
+    pub intent: Intent,
+    pub is_in_test: bool,
+}
+
+/// Of one place in a copy.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub edit: EditEvidence,
+    /// The share of the tokens around the edit that the copy has, the nearest counting most.
+    pub context: f32,
+    /// How many callees, fields and literals the two share there, weighed in the same way.
+    pub shared_words: f32,
+    /// The share of those words at the edit itself.
+    pub site_vocabulary: f32,
+    pub is_exact_site: bool,
+    /// Statements beside the place that only the copy has. They may do the edit's job.
+    pub extra_statements: usize,
+    pub similarity: f32,
+    pub is_in_same_function: bool,
+    pub has_missing_name: bool,
+    pub has_unseen_name: bool,
+    /// Whether the edit uses words that the fixed function had and the copy lacks.
+    pub has_foreign_word: bool,
+    /// The share of all the function's edits, by size, that fit this copy.
+    pub fitting_share: f32,
+}
+
+impl EditEvidence {
+    pub fn gather(revision: &Revision, edit: usize, change: &Circumstances) -> Self {
+        let (edit, old, fixed) = (&revision.edits[edit], &*revision.old.function, &*revision.new.function);
+        let unanswered = |function: &Function, tokens: &mut dyn Iterator<Item = &Token>, answers: Vec<&Token>| {
+            let is_word = |token: &&Token| {
+                token.is_vocabulary()
+                    || (matches!(token.kind, TokenKind::Operator | TokenKind::Keyword)
+                        && !function.source.is(token, "="))
+            };
+            tokens.filter(is_word).filter(|token| answers.iter().all(|other| other.text != token.text)).count()
+        };
+        let (all_removed, all_added) = (
+            revision.edits.iter().flat_map(|edit| edit.removed(old)),
+            revision.edits.iter().flat_map(|edit| edit.added(fixed)),
+        );
+        Self {
+            kind: edit.kind,
+            words_gained: unanswered(fixed, &mut edit.added(fixed), all_removed.collect()),
+            words_lost: unanswered(old, &mut edit.removed(old), all_added.collect()),
+            uses_new_name: edit
+                .added(fixed)
+                .any(|token| token.is_vocabulary() && change.new_names.contains(&token.text)),
+            drops_retired_name: edit
+                .removed(old)
+                .any(|token| token.is_vocabulary() && change.retired_names.contains(&token.text)),
+            changed_functions: change.changed_functions,
+            intent: change.intent,
+            is_in_test: is_test(&revision.new.path),
+        }
+    }
+}
+
+impl Evidence {
+    /// `None` for a place that is no look-alike.
+    pub fn gather(
+        site: &Site,
+        revision: &Revision,
+        copy: &Located,
+        whole: Option<&Alignment>,
+        change: &Circumstances,
+    ) -> Option<Self> {
+        let (edit, old, function) = (&revision.edits[site.edit], &*revision.old.function, &*copy.function);
+        let last = if edit.old.is_empty() { 0 } else { edit.hunks.len() - 1 };
+        let edited = edit.hunks[0].old.start..edit.hunks[last].old.end;
+        let at_site = edit.old_surroundings().filter(|at| (1..old.statements.len()).contains(at)).collect_vec();
+        let own = |at: usize| site.tokens[at].map(|own| &function.tokens[own]);
+        let is_word = |at: usize| old.tokens[at].is_vocabulary() && old.tokens[at].kind != TokenKind::String;
+        let is_shared_word = |at: usize| is_word(at) && own(at).is_some_and(|own| own.text == old.tokens[at].text);
+        let context =
+            nearness(old, &edited, |at| own(at).is_some_and(|own| site.alignment.names.explains(&old.tokens[at], own)));
+        let context =
+            Some(context / nearness(old, &edited, |_| true).max(1.0)).filter(|&context| context >= MIN_CONTEXT)?;
+
+        let site_tokens = || at_site.iter().flat_map(|&at| old.token_indices(at)).map(|&at| at as usize);
+        let count = |counted: &dyn Fn(usize) -> bool| site_tokens().filter(|&at| counted(at)).count() as f32 + 0.5;
+        let counterparts = edit
+            .hunks
+            .iter()
+            .flat_map(|hunk| hunk.new.clone())
+            .map(|at| (at, site.counterpart(revision, copy, at)))
+            .collect_vec();
+        let beside = site.statement.saturating_sub(2).max(1)..(site.statement + 3).min(function.statements.len());
+        let of_edit = EditEvidence::gather(revision, site.edit, change);
+        Some(Self {
+            edit: EditEvidence { is_in_test: of_edit.is_in_test || is_test(&copy.path), ..of_edit },
+            context,
+            shared_words: nearness(old, &edited, is_shared_word),
+            site_vocabulary: count(&is_shared_word) / count(&is_word),
+            is_exact_site: at_site
+                .iter()
+                .all(|&at| site.alignment.pair_of(at).is_some_and(|pair| pair.relation != Relation::Edited)),
+            extra_statements: beside
+                .filter(|at| site.alignment.pairs.binary_search_by_key(at, |pair| pair.right).is_err())
+                .count(),
+            similarity: whole.unwrap_or(&site.alignment).similarity,
+            is_in_same_function: whole.is_none(),
+            has_missing_name: counterparts.iter().any(|(_, name)| matches!(name, Counterpart::Missing)),
+            has_unseen_name: counterparts.iter().any(|(_, name)| matches!(name, Counterpart::Unseen)),
+            has_foreign_word: has_foreign_word(site, revision, function, &counterparts),
+            fitting_share: 0.0,
+        })
+    }
+}
+
+/// Sums the chosen tokens of the body, each by how near it is to the edited ones.
+fn nearness(function: &Function, edited: &Range<usize>, chosen: impl Fn(usize) -> bool) -> f32 {
+    let tokens = (1..function.statements.len()).flat_map(|at| function.token_indices(at)).map(|&at| at as usize);
+    let distances = tokens
+        .filter(|&at| chosen(at))
+        .map(|at| edited.start.saturating_sub(at).max(at.saturating_sub(edited.end)) as f32 / HALF_DISTANCE);
+    distances.filter(|&halvings| halvings < 12.0).map(|halvings| (-halvings).exp2()).sum()
+}
+
+fn has_foreign_word(site: &Site, revision: &Revision, copy: &Function, added: &[(usize, Counterpart)]) -> bool {
+    let (old, fixed) = (&*revision.old.function, &*revision.new.function);
+    let words = |function: &Function, tokens: &mut dyn Iterator<Item = &Token>| {
+        let names = tokens.filter(|token| token.kind == TokenKind::Name).unique_by(|token| token.text);
+        Words::of(&names.map(|token| function.source.display(token)).join(" "))
+    };
+    let unmapped =
+        added.iter().filter(|(_, name)| !matches!(name, Counterpart::Own(_))).map(|&(at, _)| &fixed.tokens[at]);
+    let added = words(fixed, &mut unmapped.filter(|token| !token.is_private()));
+    let differs = |(token, own): &(&Token, &Option<usize>)| own.is_none_or(|own| copy.tokens[own].text != token.text);
+    let theirs = std::cell::LazyCell::new(|| {
+        words(old, &mut old.tokens.iter().zip(site.tokens.iter()).filter(differs).map(|(token, _)| token))
+    });
+    let ours = std::cell::LazyCell::new(|| words(copy, &mut copy.tokens.iter()));
+    added.iter().any(|word| theirs.has_any(&[word]) && !ours.has_any(&[word]))
+}

@@ -1,0 +1,82 @@
+//! `paste-slip`: pasted code follows a renaming everywhere but in one place.
+
+mod parallel;
+mod slip;
+
+use std::sync::OnceLock;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{Context, Subject, file_role};
+use crate::finding::{Finding, Ids, Level, Message, Place, Rename, Rule, Share};
+use crate::repair::{Repair, Splice};
+use parallel::Parallel;
+use slip::{Slip, Spellings};
+
+pub fn find(context: &Context) -> Result<Vec<Finding>> {
+    let files = context.subjects.par_chunk_by(|a, b| a.id.file == b.id.file).map(|subjects| {
+        let (spellings, mut ids, mut findings) = (OnceLock::new(), Ids::default(), Vec::new());
+        for subject in subjects
+            .iter()
+            .filter(|subject| subject.change.is_novel.contains(&true) && !file_role::is_generated(subject.located))
+        {
+            let parallels = parallel::parallels(context, subject)?;
+            let slips = parallels.iter().flat_map(|parallel| {
+                let slips = slip::slips(subject, parallel, || spellings.get_or_init(|| Spellings::of(subject.located)));
+                slips.into_iter().map(move |slip| (slip, parallel))
+            });
+            let slips = slips
+                .sorted_by_key(|(slip, _)| (slip.token, std::cmp::Reverse(slip.followers)))
+                .unique_by(|(slip, _)| slip.token);
+            findings.extend(slips.map(|(slip, parallel)| finding(subject, parallel, &slip, &mut ids)));
+        }
+        Ok(findings)
+    });
+    Ok(files.collect::<Result<Vec<_>>>()?.concat())
+}
+
+fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -> Finding {
+    let (copy, source) = (subject.located, &parallel.source);
+    let (function, other) = (&copy.function, &source.function);
+    let (token, source_token) = (&function.tokens[slip.token], &other.tokens[slip.source_token]);
+    let location = Place::of_bug(copy, slip.statement..slip.statement + 1, token.line);
+    let original = Place::of_bug(source, slip.source_statement..slip.source_statement + 1, source_token.line);
+
+    let message =
+        Message::default().code(function.source.display(token)).words(" should probably be ").code(&slip.should_be);
+    let message = match parallel.is_same_function {
+        true => message.words(format!(". This code follows line {}", original.line)),
+        false => message.words(". This code follows ").function(&original),
+    };
+    let (to, from) = (
+        function.source.display(&function.tokens[slip.example.0]),
+        other.source.display(&other.tokens[slip.example.1]),
+    );
+    let message = message
+        .words(", with ")
+        .code(from)
+        .words(" changed to ")
+        .code(to)
+        .words(", and only this name was left as it was.");
+
+    let repair =
+        Repair::of(copy, vec![Splice { span: token.span(), text: slip.should_be.clone().into() }]).unwrap_or_default();
+    let id = ids.next(Rule::PasteSlip, copy, Some(token.text.into()), 0);
+    // Tests cross their inputs over on purpose.
+    let level = if file_role::is_test(&copy.path) && (slip.followers < 3 || !token.is_private()) {
+        Level::Note
+    } else {
+        Level::Warning
+    };
+    let confidence = 1.0 - 1.0 / (slip.followers + 1) as f32;
+    Finding {
+        clone_type: parallel.alignment.clone_type,
+        similarity: Share(parallel.alignment.similarity),
+        renames: Rename::all(&parallel.alignment, function, other),
+        suggestion: repair.to_suggestion(),
+        is_on_added_line: subject.change.added_lines.iter().any(|lines| lines.contains(&token.line)),
+        ..Finding::new(id, Rule::PasteSlip, (level, confidence), message, location, vec![original]).with_repair(repair)
+    }
+}
