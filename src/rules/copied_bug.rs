@@ -17,7 +17,10 @@ use crate::snapshot::{Located, Snapshot};
 /// A release branch is never blamed for a fix that it never had, nor any branch for an ancient one.
 pub const MAX_ANCESTORS: usize = 5_000;
 
-const MIN_SCORE: f32 = -1.0;
+/// The author is working on this very code, so a comment costs less than one about code elsewhere.
+const MIN_SCORE: f32 = -0.25;
+/// A paste keeps the surroundings that an old twin may have drifted from.
+const MIN_CONTEXT: f32 = 0.75;
 const CANDIDATES: usize = 6;
 const SOURCES_PER_FUNCTION: usize = 3;
 /// How much new code must match a function for its history to be read.
@@ -181,7 +184,8 @@ impl<'a> Suspect<'a> {
         let undone =
             Lacking::find(revision, &source.at_head, &fix.circumstances, |_| true).map_or(Vec::new(), |own| own.sites);
         lacking.sites.retain(|(site, evidence)| {
-            undone.iter().all(|(own, still)| own.edit != site.edit || still.context + 0.1 < evidence.context)
+            evidence.context >= MIN_CONTEXT
+                && undone.iter().all(|(own, still)| own.edit != site.edit || still.context + 0.1 < evidence.context)
         });
         if lacking.sites.is_empty() || lacking.score() < MIN_SCORE {
             return None;

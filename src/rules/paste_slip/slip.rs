@@ -110,13 +110,12 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
             .filter(|other| other.left > 0 && other.left.abs_diff(pair.statement.0) <= NEAR);
         let is_whole_copy = !parallel.is_same_function && function.shape() == source.shape();
         let is_same_name = |other: &&NamePair| source.tokens[other.token.1].text == source.tokens[pair.token.1].text;
+        // The old name of a variable now means something outside the function.
         let has_escaped = source.tokens[pair.token.1].is_private() && !function.tokens[pair.token.0].is_private();
         let is_convincing = match followers[..] {
-            // A variable of the source is renamed, and its old name now means something outside the function.
-            _ if has_escaped && followers.iter().any(is_same_name) => true,
-            [_, _, _, ..]
-                if followers.iter().copied().filter(|other| is_same_name(other)).count() >= 3
-                    && (is_whole_copy || function.tokens[pair.token.0].is_private()) =>
+            // In a copy of a whole function, other renamings distract from nothing.
+            _ if is_whole_copy
+                && followers.iter().copied().filter(is_same_name).count() >= if has_escaped { 1 } else { 3 } =>
             {
                 true
             }
