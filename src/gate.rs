@@ -64,6 +64,7 @@ impl<'repo> Proposal<'repo> {
                 findings,
                 functions: changed_functions(change, &subjects),
                 skipped: index.skipped.iter().chain(&change.unreadable).cloned().sorted().dedup().collect(),
+                unchecked: change.unreadable.clone(),
                 stats: Stats {
                     clonegate: env!("CARGO_PKG_VERSION"),
                     model: format!("{:016x}", model.digest()),

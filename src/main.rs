@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use clonegate::commands::{self, Outcome};
-use clonegate::settings::Cli;
+use clonegate::settings::{Cli, Platform};
 use clonegate::syntax::STACK_BYTES;
 use libmimalloc_sys::{mi_calloc, mi_free, mi_malloc, mi_realloc};
 
@@ -20,6 +20,9 @@ fn main() -> ExitCode {
         tree_sitter::set_allocator(Some(allocator));
         // Git does not hash each object again as it reads it, and zlib's checksum still shows damage.
         git2::opts::strict_hash_verification(false);
+        if Platform::current().is_some() {
+            clonegate::git::trust_any_owner();
+        }
     }
     let run = move || {
         rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;

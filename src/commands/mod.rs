@@ -3,6 +3,7 @@
 mod backtest;
 mod check;
 mod compare;
+mod deliver;
 mod features;
 mod index;
 mod inspect;
@@ -50,9 +51,19 @@ fn notify(notice: &str) {
     writeln!(std::io::stderr(), "notice: {}", plain(notice)).ok();
 }
 
-/// Colours are kept only for a terminal. A reader that stops early, such as `head`, is no error.
+/// What could not be fetched is listed as skipped, so the work goes on without it.
+fn fetched<T>(result: Result<T>) -> Option<T> {
+    result.map_err(|error| notify(&format!("going on with what this clone has, since {error:#}"))).ok()
+}
+
+/// Colours are kept only for a terminal.
 fn print(output: &str) -> Result<()> {
-    match anstream::stdout().lock().write_all(output.as_bytes()) {
+    print_to(anstream::stdout().lock(), output.as_bytes())
+}
+
+/// A reader that stops early, such as `head`, is no error.
+fn print_to(mut stdout: impl Write, output: &[u8]) -> Result<()> {
+    match stdout.write_all(output) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }

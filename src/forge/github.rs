@@ -1,140 +1,191 @@
-//! One review with inline comments: <https://docs.github.com/rest/pulls/reviews>.
+//! GitHub: <https://docs.github.com/rest/pulls>. Only GraphQL knows of threads, and of who a workflow's token is.
 
-use std::time::Duration;
-
-use anyhow::{Result, anyhow};
+use http::Method;
 use itertools::Itertools;
-use octocrab::Octocrab;
-use octocrab::service::middleware::retry::RetryConfig;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::finding::{Finding, Level, Place};
-use crate::report::markdown;
-use crate::settings::PullRequest;
+use super::api::{Answer, Api, Failure, if_allowed};
+use super::{ChangedFile, Comment, Draft, Forge, Key, Resolution};
+use crate::report::counted;
+use crate::settings::Review;
 
-const MAX_INLINE_COMMENTS: usize = 30;
-/// GitHub refuses a body of more than 65,536 characters.
-const MAX_BODY_BYTES: usize = 60_000;
-const PAGE_SIZE: usize = 100;
-const DEADLINE: Duration = Duration::from_secs(60);
-const PATH_ESCAPES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const WORKFLOW_USER: &str = "github-actions[bot]";
 
-/// Posts the errors and warnings that the pull request does not have yet. With none, it sends nothing.
-pub fn post_review(pull_request: &PullRequest, findings: &[Finding]) -> Result<()> {
-    let findings = findings.iter().filter(|finding| finding.level > Level::Note).collect_vec();
-    if findings.is_empty() {
-        return Ok(());
+const STANDING: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String, $comments: [ID!]!) {
+  nodes(ids: $comments) { id ... on Comment { viewerDidAuthor } }
+  repository(owner: $owner, name: $name) {
+    pullRequest(number: $number) {
+      reviewThreads(first: 100, after: $after) {
+        pageInfo { hasNextPage endCursor }
+        nodes { id isResolved viewerCanResolve comments(first: 1) { nodes { id viewerDidAuthor } } }
+      }
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let posted = runtime.block_on(async {
-        tokio::time::timeout(DEADLINE, async { Reviewer::new(pull_request)?.post(findings).await }).await
-    });
-    posted.map_err(|_| anyhow!("GitHub did not answer within {} seconds", DEADLINE.as_secs()))?.map_err(|error| {
-        match error {
-            octocrab::Error::GitHub { source, .. } if source.status_code == 403 => {
-                anyhow!(
-                    "GitHub answered 403: {}. A review needs `pull-requests: write`, which a fork's job lacks",
-                    source.message
-                )
-            }
-            octocrab::Error::GitHub { source, .. } => {
-                anyhow!("GitHub answered {}: {}", source.status_code.as_u16(), source.message)
-            }
-            // octocrab's own wording would add a backtrace.
-            other => anyhow!("{}", anyhow::Error::from(other).root_cause()),
-        }
-    })
+  }
+}";
+const RESOLVE: &str = "mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { id } } }";
+const UNRESOLVE: &str = "mutation($id: ID!) { unresolveReviewThread(input: {threadId: $id}) { thread { id } } }";
+/// The most that `nodes` takes.
+const MAX_IDS: usize = 100;
+
+pub struct GitHub<'a> {
+    api: &'a Api<'a>,
+    review: &'a Review,
+    repository: String,
+    pull: String,
+    conversation: String,
 }
 
-struct Reviewer<'a> {
-    client: Octocrab,
-    pull_request: &'a PullRequest,
-    route: String,
+/// A review comment, or one in the conversation.
+#[derive(Deserialize)]
+struct Listed {
+    id: u64,
+    node_id: String,
+    body: Option<String>,
+    user: Option<User>,
+    line: Option<u32>,
+    start_line: Option<u32>,
+    in_reply_to_id: Option<u64>,
 }
 
-impl<'a> Reviewer<'a> {
-    fn new(pull_request: &'a PullRequest) -> octocrab::Result<Self> {
-        let client = Octocrab::builder()
-            .base_uri(pull_request.api_url.as_str())?
-            .personal_token(pull_request.token.clone())
-            // The default resends a POST after a 502, which GitHub can send for a review that it stored.
-            .add_retry_config(RetryConfig::None)
-            .build()?;
-        Ok(Self {
-            client,
-            pull_request,
-            route: format!("/repos/{}/pulls/{}", pull_request.repository, pull_request.number),
-        })
+#[derive(Deserialize)]
+struct User {
+    login: String,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+/// For each of our own comments, by its node id, what is known of its thread.
+type Standing = FxHashMap<String, Option<Resolution>>;
+
+impl<'a> GitHub<'a> {
+    pub fn new(api: &'a Api, review: &'a Review) -> Self {
+        let (repository, number) = (format!("{}/repos/{}", review.api_url, review.project), review.number);
+        let (pull, conversation) = (format!("{repository}/pulls/{number}"), format!("{repository}/issues/{number}"));
+        Self { api, review, repository, pull, conversation }
     }
 
-    async fn post(&self, mut findings: Vec<&Finding>) -> octocrab::Result<()> {
-        let posted = [self.own_bodies("comments").await?, self.own_bodies("reviews").await?].concat();
-        findings.retain(|finding| !posted.iter().flat_map(|body| body.lines()).contains(&*marker(finding)));
-        if findings.is_empty() {
-            return Ok(());
-        }
-        match self.submit(&findings, MAX_INLINE_COMMENTS).await {
-            // GitHub's diff can differ from ours, and one line outside it loses the whole review.
-            Err(octocrab::Error::GitHub { source, .. }) if source.status_code == 422 => self.submit(&findings, 0).await,
-            result => result,
-        }
-    }
-
-    /// Anyone can paste a marker, so only a bot's comments count, and those of the token's own user.
-    async fn own_bodies(&self, collection: &str) -> octocrab::Result<Vec<String>> {
-        let mut marked = Vec::new();
-        for page in 1.. {
-            let route = format!("{}/{collection}?per_page={PAGE_SIZE}&page={page}", self.route);
-            let items: Vec<Value> = self.client.get(route, None::<&()>).await?;
-            let is_last = items.len() < PAGE_SIZE;
-            marked.extend(
-                items.into_iter().filter(|item| item["body"].as_str().is_some_and(|body| body.contains(MARKER))),
-            );
-            if is_last {
-                break;
+    async fn standing(&self, summaries: &[&str]) -> Answer<Standing> {
+        let (owner, name) = self.review.project.split_once('/').unwrap_or_default();
+        let (mut standing, mut after, mut batches) = (Standing::default(), Value::Null, summaries.chunks(MAX_IDS));
+        let text = |value: &Value| value.as_str().map(String::from);
+        let own_id = |comment: &Value| text(&comment["id"]).filter(|_| comment["viewerDidAuthor"] == true);
+        loop {
+            let (number, comments) = (self.review.number, batches.next().unwrap_or_default());
+            let variables =
+                json!({"owner": owner, "name": name, "number": number, "after": after, "comments": comments});
+            let data = self.api.graphql(STANDING, variables).await?;
+            let page = &data["repository"]["pullRequest"]["reviewThreads"];
+            let (Some(comments), Some(threads)) = (data["nodes"].as_array(), page["nodes"].as_array()) else {
+                return Err(Failure::Refused("GraphQL did not list the threads".into()));
+            };
+            standing.extend(comments.iter().filter_map(own_id).map(|id| (id, None)));
+            standing.extend(threads.iter().filter_map(|thread| {
+                let (is_resolved, can_resolve) = (thread["isResolved"] == true, thread["viewerCanResolve"] == true);
+                let resolution = Resolution { id: text(&thread["id"])?, is_resolved, can_resolve };
+                Some((own_id(&thread["comments"]["nodes"][0])?, Some(resolution)))
+            }));
+            if page["pageInfo"]["hasNextPage"] != true && batches.len() == 0 {
+                return Ok(standing);
             }
+            after = page["pageInfo"]["endCursor"].clone();
         }
-        let is_bot = |item: &Value| item["user"]["type"] == "Bot";
-        // A workflow's token has no user, and is refused here.
-        let user: Option<Value> =
-            if marked.iter().all(is_bot) { None } else { self.client.get("/user", None::<&()>).await.ok() };
-        marked.retain(|item| is_bot(item) || user.as_ref().is_some_and(|user| user["login"] == item["user"]["login"]));
-        Ok(marked.iter().filter_map(|item| item["body"].as_str()).map(String::from).collect())
     }
 
-    async fn submit(&self, findings: &[&Finding], most_inline: usize) -> octocrab::Result<()> {
-        let (mut comments, mut left_out) = (Vec::new(), 0);
-        let plural = if findings.len() == 1 { "" } else { "s" };
-        let mut body = format!("**clonegate** found duplicated code in {} place{plural}.", findings.len());
-        for finding in findings {
-            let text = format!("{}\n\n{}", markdown::comment(finding, |place| self.permalink(place)), marker(finding));
-            let place = &finding.location;
-            if finding.is_on_added_line && comments.len() < most_inline && text.len() <= MAX_BODY_BYTES {
-                comments.push(json!({"path": place.path, "line": place.line, "side": "RIGHT", "body": text}));
-            } else if body.len() + text.len() <= MAX_BODY_BYTES {
-                body += &format!("\n\n---\n\n{}\n\n{text}", self.permalink(place));
-            } else {
-                left_out += 1;
-            }
+    /// Where GraphQL is closed to us. A token that has no user is a workflow's or an app's, and an app's
+    /// name cannot be asked for.
+    async fn standing_by_login(&self, marked: &[&Listed]) -> Answer<Standing> {
+        let user: Option<User> = if_allowed(self.api.get(&format!("{}/user", self.review.api_url)).await)?;
+        let authors = marked.iter().filter_map(|comment| Some((&comment.node_id, comment.user.as_ref()?)));
+        let is_app = |author: &User| author.kind.as_deref() == Some("Bot") && author.login != WORKFLOW_USER;
+        if user.is_none() && authors.clone().any(|(_, author)| is_app(author)) {
+            return Err(Failure::Refused("without GraphQL, an app cannot tell its own comments from others".into()));
         }
-        if left_out > 0 {
-            body += &format!("\n\n---\n\nThe job's log has {left_out} more.");
-        }
-        let review =
-            json!({"commit_id": self.pull_request.head, "event": "COMMENT", "body": body, "comments": comments});
-        self.client.post::<_, Value>(format!("{}/reviews", self.route), Some(&review)).await.map(drop)
+        let login = user.as_ref().map_or(WORKFLOW_USER, |user| &user.login);
+        Ok(authors.filter(|(_, author)| author.login == login).map(|(id, _)| (id.clone(), None)).collect())
     }
 
-    fn permalink(&self, place: &Place) -> String {
-        let PullRequest { server_url, repository, head, .. } = self.pull_request;
-        let path = utf8_percent_encode(&place.path, PATH_ESCAPES);
-        format!("{server_url}/{repository}/blob/{head}/{path}#L{}-L{}", place.region.start(), place.region.end())
+    fn address(&self, comment: &Comment) -> String {
+        let collection = if comment.marker.is_summary() { "issues" } else { "pulls" };
+        format!("{}/{collection}/comments/{}", self.repository, comment.id)
     }
 }
 
-const MARKER: &str = "<!-- clonegate:";
+impl Forge for GitHub<'_> {
+    const THREADS_AT_ONCE: usize = usize::MAX;
 
-fn marker(finding: &Finding) -> String {
-    format!("{MARKER}{} -->", finding.id)
+    async fn own_comments(&self, key: Key, _head: &str) -> Answer<Vec<Comment>> {
+        let inline: Vec<Listed> = self.api.list(&format!("{}/comments", self.pull), |_| false).await?;
+        let conversation: Vec<Listed> = self.api.list(&format!("{}/comments", self.conversation), |_| false).await?;
+        let marker = |comment: &Listed| key.read(comment.body.as_ref()?).filter(|_| comment.in_reply_to_id.is_none());
+        let is_marked = |comment: &Listed, as_summary| marker(comment).is_some_and(|m| m.is_summary() == as_summary);
+        let summaries = conversation.iter().filter(|comment| is_marked(comment, true));
+        let marked = inline.iter().filter(|comment| is_marked(comment, false)).chain(summaries.clone()).collect_vec();
+        if marked.is_empty() {
+            return Ok(Vec::new());
+        }
+        // Anyone can paste a marker.
+        let mut standing = match if_allowed(self.standing(&summaries.map(|c| &*c.node_id).collect_vec()).await)? {
+            Some(standing) => standing,
+            None => self.standing_by_login(&marked).await?,
+        };
+        let own = |listed: &Listed| {
+            Some(Comment {
+                id: listed.id,
+                marker: marker(listed)?,
+                body: listed.body.clone()?,
+                resolution: standing.remove(&listed.node_id)?,
+                lines: listed.line.map(|line| listed.start_line.unwrap_or(line)..=line),
+                is_answered: inline.iter().any(|reply| reply.in_reply_to_id == Some(listed.id)),
+            })
+        };
+        Ok(marked.into_iter().filter_map(own).collect())
+    }
+
+    /// A branch rule can ask for resolved conversations, but the job's token cannot read it.
+    async fn threads_block_merging(&self) -> Answer<bool> {
+        Ok(false)
+    }
+
+    async fn changed_files(&self, paths: &[&str]) -> Answer<Vec<ChangedFile>> {
+        self.api.list(&format!("{}/files", self.pull), |files| ChangedFile::include_all(files, paths)).await
+    }
+
+    async fn head(&mut self) -> Answer<String> {
+        let pull: Value = self.api.get(&self.pull).await?;
+        pull["head"]["sha"].as_str().map(String::from).ok_or_else(|| Failure::passing("it named no head"))
+    }
+
+    async fn open_threads(&mut self, head: &str, drafts: &[Draft]) -> Answer<()> {
+        let comment = |Draft { anchor, body }: &Draft| {
+            let mut comment = json!({"path": anchor.path, "line": anchor.lines.end(), "side": "RIGHT", "body": body});
+            if anchor.lines.start() < anchor.lines.end() {
+                (comment["start_line"], comment["start_side"]) = (json!(anchor.lines.start()), json!("RIGHT"));
+            }
+            comment
+        };
+        // A review needs a body, and without an event it would stay pending.
+        let body = format!("clonegate has {}.", counted(drafts.len() as u64, "new comment"));
+        let comments = drafts.iter().map(comment).collect_vec();
+        let review = json!({"commit_id": head, "event": "COMMENT", "body": body, "comments": comments});
+        self.api.write(Method::POST, &format!("{}/reviews", self.pull), Some(review)).await
+    }
+
+    async fn add_summary(&self, body: &str) -> Answer<()> {
+        self.api.write(Method::POST, &format!("{}/comments", self.conversation), Some(json!({"body": body}))).await
+    }
+
+    async fn edit(&self, comment: &Comment, body: &str) -> Answer<()> {
+        self.api.write(Method::PATCH, &self.address(comment), Some(json!({"body": body}))).await
+    }
+
+    async fn delete(&self, comment: &Comment) -> Answer<()> {
+        self.api.write(Method::DELETE, &self.address(comment), None).await
+    }
+
+    async fn set_resolved(&self, thread: &str, is_resolved: bool) -> Answer<()> {
+        self.api.pace().await;
+        self.api.graphql(if is_resolved { RESOLVE } else { UNRESOLVE }, json!({"id": thread})).await.map(drop)
+    }
 }

@@ -27,10 +27,11 @@ impl Repository {
     /// `base` is `None` in a repository without commits.
     pub fn compare(&self, base: Option<Oid>, head: Head) -> Result<Comparison<'_>> {
         let mut blobs = self.blobs()?;
-        let mut diff = self.diff(base, head)?;
+        let left_out = if head == Head::WorkTree { self.outside_sparse_checkout()? } else { FxHashSet::default() };
+        let mut diff = self.diff(base, head, &left_out)?;
         // This fails where a partial clone lacks a blob. Functions are then still paired across files.
         if diff.find_similar(Some(DiffFindOptions::new().renames(true).for_untracked(true))).is_err() {
-            diff = self.diff(base, head)?;
+            diff = self.diff(base, head, &left_out)?;
         }
         let mut changes = Vec::new();
         for delta in diff.deltas() {
@@ -39,7 +40,9 @@ impl Repository {
                 let path = delta.new_file().path_bytes().unwrap_or_default().as_bstr();
                 bail!("{path} has a merge conflict\nResolve it and run `git add`, then check again.");
             }
-            if let (Head::WorkTree, Some(file), Some(root)) = (head, &mut new, self.git.workdir()) {
+            if let (Head::WorkTree, Some(file), Some(root)) = (head, &mut new, self.git.workdir())
+                && !left_out.contains(&file.path)
+            {
                 let bytes = std::fs::read(root.join(file.path.to_path()?))
                     .with_context(|| format!("cannot read {}", file.path))?;
                 file.blob = Oid::hash_object_ext(ObjectType::Blob, &bytes, self.git.object_format())?;
@@ -59,7 +62,7 @@ impl Repository {
         Ok(Comparison { changes, files, blobs })
     }
 
-    fn diff(&self, base: Option<Oid>, head: Head) -> Result<Diff<'_>> {
+    fn diff(&self, base: Option<Oid>, head: Head, left_out: &FxHashSet<BString>) -> Result<Diff<'_>> {
         if self.git.is_bare() && !matches!(head, Head::Commit(_)) {
             bail!("a bare repository has no work tree to check\nName two commits with --base REV --head REV.");
         }
@@ -74,18 +77,22 @@ impl Repository {
             Head::Staged => self.git.diff_tree_to_index(base.as_ref(), Some(&self.staging_area()?), Some(&mut options)),
             Head::WorkTree => {
                 options.include_untracked(true).recurse_untracked_dirs(true).ignore_submodules(true);
-                self.git.diff_tree_to_workdir_with_index(base.as_ref(), Some(&mut options))
+                match left_out.is_empty() {
+                    true => self.git.diff_tree_to_workdir_with_index(base.as_ref(), Some(&mut options)),
+                    false => self.diff_sparse_work_tree(base.as_ref(), left_out, &mut options),
+                }
             }
         };
         diff.context("cannot list the changed files")
     }
 
     /// `git commit -a` and `git commit PATH` show their hooks another index than the usual one.
-    fn staging_area(&self) -> Result<git2::Index, git2::Error> {
-        match std::env::var_os("GIT_INDEX_FILE") {
+    fn staging_area(&self) -> Result<git2::Index> {
+        let index = match std::env::var_os("GIT_INDEX_FILE") {
             Some(path) => git2::Index::open_ext(path.as_ref(), self.git.object_format()),
             None => self.git.index(),
-        }
+        };
+        index.map_err(super::sparse::explain)
     }
 }
 

@@ -30,15 +30,20 @@ impl Repository {
     pub fn file_history(&self, base: Oid, paths: &[BString], limit: usize) -> Result<FileHistory> {
         let mut names: Vec<Vec<TrackedPath>> = paths.iter().map(|path| vec![TrackedPath::new(path.clone())]).collect();
         let mut changes: Vec<Vec<PastChange>> = paths.iter().map(|_| Vec::new()).collect();
-        let (mut seen, mut main_line) = (0, base);
+        let (mut seen, mut main_line, mut is_cut) = (0, base, false);
         for commit in self.ancestors(base).take(limit) {
             let commit = commit?;
             seen += 1;
+            is_cut |= self.is_boundary(&commit)?;
             let is_on_main_line = commit.id() == main_line;
             if is_on_main_line {
                 main_line = commit.parent_id(0).unwrap_or(main_line);
             }
             let Some(parent) = commit.parent(0).ok().filter(|_| commit.parent_count() == 1) else { continue };
+            // Both are asked for, so that a partial clone can fetch both.
+            if !(self.has_tree(commit.tree_id()) & self.has_tree(parent.tree_id())) {
+                continue;
+            }
             for (names, changes) in names.iter_mut().zip(&mut changes) {
                 for at in 0..names.len() {
                     let Some(new) = names[at].file_in(self, commit.tree_id())? else { continue };
@@ -62,7 +67,7 @@ impl Repository {
                 }
             }
         }
-        Ok(FileHistory { changes, cut_after: (seen < limit && self.git.is_shallow()).then_some(seen) })
+        Ok(FileHistory { changes, cut_after: is_cut.then_some(seen) })
     }
 
     /// Newest first. libgit2's own sorted walk would read the whole history before it gave one commit.

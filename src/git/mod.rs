@@ -1,10 +1,14 @@
 //! Revisions, changed files and blobs, through git2. This layer knows no syntax.
 
 mod diff;
+mod fetch;
 mod history;
 mod revision;
+mod shallow;
+mod sparse;
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow};
 use bstr::{BString, ByteSlice};
@@ -27,6 +31,18 @@ pub struct Repository {
     git: git2::Repository,
     /// Only files whose names end in one of these are seen.
     extensions: Vec<&'static str>,
+    /// The objects that were asked for and absent, which a partial clone can fetch.
+    missed: Mutex<Vec<Oid>>,
+}
+
+/// Lets a repository that belongs to another user be opened, as a CI job's checkout does in a container.
+///
+/// # Safety
+///
+/// No other thread may be using libgit2.
+pub unsafe fn trust_any_owner() {
+    // SAFETY: the caller's promise. The call cannot fail.
+    unsafe { git2::opts::set_verify_owner_validation(false).ok() };
 }
 
 impl Repository {
@@ -47,7 +63,7 @@ impl Repository {
                 error.message()
             ),
         })?;
-        Ok(Self { git, extensions })
+        Ok(Self { git, extensions, missed: Mutex::default() })
     }
 
     /// Linked work trees share one cache.
@@ -56,7 +72,7 @@ impl Repository {
     }
 
     pub fn blobs(&self) -> Result<Blobs<'_>> {
-        Ok(Blobs { objects: self.git.odb()?, unstored: FxHashMap::default() })
+        Ok(Blobs { objects: self.git.odb()?, unstored: FxHashMap::default(), missed: &self.missed })
     }
 
     /// A commit's files, sorted by path.
@@ -88,6 +104,7 @@ pub struct Blobs<'repo> {
     objects: Odb<'repo>,
     /// Changed files of the work tree, which are not written to the repository.
     unstored: FxHashMap<Oid, Vec<u8>>,
+    missed: &'repo Mutex<Vec<Oid>>,
 }
 
 impl Blobs<'_> {
@@ -98,7 +115,10 @@ impl Blobs<'_> {
         }
         match self.objects.read(blob) {
             Ok(object) => Ok(Some(object.data().to_vec())),
-            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            Err(error) if error.code() == ErrorCode::NotFound => {
+                self.missed.lock().expect("a push cannot panic").push(blob);
+                Ok(None)
+            }
             Err(error) => {
                 Err(anyhow!("cannot read blob {blob}: {}\nCheck the repository with `git fsck`.", error.message()))
             }

@@ -16,6 +16,12 @@ pub enum Head {
     WorkTree,
 }
 
+impl Head {
+    pub fn commit(self) -> Option<Oid> {
+        if let Self::Commit(commit) = self { Some(commit) } else { None }
+    }
+}
+
 impl std::fmt::Display for Head {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {

@@ -1,17 +1,23 @@
 //! One file for each format. This layer does not know how findings were made.
 
+pub mod annotations;
 pub mod backtest;
+pub mod codequality;
 pub mod comparison;
+pub mod hunks;
 pub mod inspection;
 pub mod json;
 pub mod markdown;
 pub mod patch;
+pub mod sarif;
+pub mod summary;
 pub mod text;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use crate::change::Status;
-use crate::finding::{ExcerptLine, Finding, Place, Share};
+use crate::finding::{ExcerptLine, Finding, Level, Place, Share};
 use crate::index::IndexStats;
 use crate::model::Backend;
 use crate::snapshot::Skipped;
@@ -22,7 +28,25 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub functions: Vec<ChangedFunction>,
     pub skipped: Vec<Skipped>,
+    /// The skipped code that is part of the change. With any, the check has no verdict.
+    #[serde(skip)]
+    pub unchecked: Vec<Skipped>,
     pub stats: Stats,
+}
+
+impl Report {
+    /// What is said unasked: the errors, then the warnings.
+    pub fn posted(&self) -> impl Iterator<Item = &Finding> {
+        self.at(Level::Error).chain(self.at(Level::Warning))
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        self.at(level).count()
+    }
+
+    fn at(&self, level: Level) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(move |finding| finding.level == level)
+    }
 }
 
 #[derive(Serialize)]
@@ -69,7 +93,13 @@ fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn counted(count: impl Into<u64>, noun: &str) -> String {
+/// A path within a URL, with nothing left that Markdown would act on.
+fn url_path(path: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(path, ESCAPED).to_string()
+}
+
+pub fn counted(count: impl Into<u64>, noun: &str) -> String {
     let count = count.into();
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

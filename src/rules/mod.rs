@@ -8,6 +8,8 @@ mod missed_fix;
 mod paste_slip;
 mod words;
 
+pub use copied_bug::MAX_ANCESTORS;
+
 use std::ops::Range;
 
 use anyhow::Result;

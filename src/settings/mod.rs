@@ -1,6 +1,9 @@
 //! Flags and CI variables become typed settings, once.
 
+mod comments;
 mod github;
+mod gitlab;
+mod job;
 mod target;
 
 use std::path::PathBuf;
@@ -9,7 +12,8 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::finding::Level;
 use crate::model::Device;
-pub use github::{Event, PullRequest};
+pub use comments::CommentOptions;
+pub use job::{GitAccess, Job, Platform, Review, Revisions};
 pub use target::Target;
 
 /// A pre-merge gate for Java and C that flags duplicated code, and copies that carry a bug.
@@ -63,12 +67,14 @@ pub struct Check {
     pub notes: bool,
     /// The format of standard output
     #[arg(long, default_value = "text")]
-    pub format: Format,
+    pub format: CheckFormat,
     /// Also write a report to a file; may be repeated
     #[arg(long = "report", value_name = "FORMAT=PATH", value_parser = parse_report)]
-    pub reports: Vec<(Format, PathBuf)>,
+    pub reports: Vec<(CheckFormat, PathBuf)>,
     #[command(flatten)]
     pub model: ModelOptions,
+    #[command(flatten)]
+    pub comments: CommentOptions,
 }
 
 #[derive(Args)]
@@ -156,6 +162,19 @@ pub enum Format {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum CheckFormat {
+    Text,
+    Json,
+    Markdown,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// GitLab's Code Quality report
+    Codequality,
+    /// The fixes, for `git apply`
+    Patch,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum InspectFormat {
     Text,
     Json,
@@ -190,11 +209,11 @@ impl FailOn {
     }
 }
 
-fn parse_report(value: &str) -> Result<(Format, PathBuf), String> {
+fn parse_report(value: &str) -> Result<(CheckFormat, PathBuf), String> {
     let (format, path) = value.split_once('=').ok_or("write it as FORMAT=PATH, such as json=report.json")?;
     let known =
-        Format::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|v| v.get_name().to_owned());
-    let format =
-        Format::from_str(format, false).map_err(|_| format!("the formats are {}", itertools::join(known, ", ")))?;
+        CheckFormat::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|v| v.get_name().to_owned());
+    let format = CheckFormat::from_str(format, false)
+        .map_err(|_| format!("the formats are {}", itertools::join(known, ", ")))?;
     Ok((format, path.into()))
 }

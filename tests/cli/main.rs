@@ -4,6 +4,5 @@ mod cache;
 mod changes;
 mod duplicate;
 mod errors;
-mod github;
 mod output;
 mod project;

@@ -54,22 +54,14 @@ impl Project {
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
         let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
-        let run = Run::of(self.isolated("git").args(identity).args(arguments));
+        let run = Run::of(isolated("git", self.folder.path()).args(identity).args(arguments));
         assert_eq!(run.status, 0, "git {arguments:?}: {}", run.stderr);
         run.stdout.trim().into()
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = self.isolated(env!("CARGO_BIN_EXE_clonegate"));
+        let mut command = isolated(env!("CARGO_BIN_EXE_clonegate"), self.folder.path());
         command.args(arguments);
-        command
-    }
-
-    /// Neither the user's configuration nor the CI job that runs these tests may reach the program.
-    fn isolated(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.folder.path()).env_clear().env("GIT_CONFIG_NOSYSTEM", "1");
-        command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
         command
     }
 
@@ -88,6 +80,14 @@ impl Project {
         self.commit(files);
         self.json(&LAST_COMMIT)
     }
+}
+
+/// Neither the user's configuration nor the CI job that runs these tests may reach the program.
+pub fn isolated(program: &str, folder: &Path) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env_clear().env("GIT_CONFIG_NOSYSTEM", "1");
+    command.envs(std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "SYSTEMROOT"));
+    command
 }
 
 impl Run {
