@@ -9,7 +9,7 @@ use bstr::{BString, ByteSlice};
 use crate::finding::Suggestion;
 use crate::git;
 use crate::snapshot::Located;
-use crate::syntax::{Source, SourceFile};
+use crate::syntax::{Role, Source, SourceFile, Token};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Splice {
@@ -29,7 +29,7 @@ impl std::fmt::Debug for Repair {
 }
 
 impl Repair {
-    /// Splices inside one function. `None` unless it parses as well afterwards as it did before.
+    /// Splices inside one function. `None` unless it parses as well as it did, with its variables declared.
     pub fn of(located: &Located, mut splices: Vec<Splice>) -> Option<Self> {
         let (function, source) = (&located.function, &located.function.source);
         splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
@@ -42,8 +42,13 @@ impl Repair {
         let file = SourceFile::new(function.language, apply(source.bytes(), &splices)).ok()?;
         let definition = file.definitions.get(located.ordinal as usize)?;
         let repaired = file.function(definition).ok()?;
-        let is_sound =
-            file.definitions.len() == located.file.definitions.len() && repaired.parse_errors <= function.parse_errors;
+        let is_undeclared = |token: &Token| {
+            let was = |test: fn(&Token) -> bool| function.tokens.iter().any(|old| old.text == token.text && test(old));
+            token.role == Role::Global && was(Token::is_private) && !was(|old| old.role == Role::Global)
+        };
+        let is_sound = !repaired.tokens.iter().any(is_undeclared)
+            && file.definitions.len() == located.file.definitions.len()
+            && repaired.parse_errors <= function.parse_errors;
         is_sound.then(|| Self { files: [(located.path.clone(), (Arc::clone(source), splices))].into() })
     }
 

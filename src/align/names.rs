@@ -27,8 +27,8 @@ impl Symbol {
 }
 
 pub struct NameMap {
-    /// Each left name's partner, and a token of the right side that spells it.
-    partners: FxHashMap<Symbol, (Symbol, usize)>,
+    /// Each left name's partner, a token of the right side that spells it, and the pair's votes.
+    partners: FxHashMap<Symbol, (Symbol, usize, u32)>,
     /// For each name that differs, the first pair of tokens where it does.
     pub renames: Vec<(usize, usize)>,
 }
@@ -45,11 +45,11 @@ impl NameMap {
         }
         let mut map = Self { partners: FxHashMap::default(), renames: Vec::new() };
         let mut taken = FxHashSet::default();
-        for ((a, b), (_, (left, right))) in
+        for ((a, b), (count, (left, right))) in
             votes.into_iter().sorted_by_key(|&(_, (count, first))| (Reverse(count), first))
         {
             if !map.partners.contains_key(&a) && taken.insert(b) {
-                map.partners.insert(a, (b, right));
+                map.partners.insert(a, (b, right, count));
                 if sides.left.tokens[left].text != sides.right.tokens[right].text {
                     map.renames.push((left, right));
                 }
@@ -65,11 +65,11 @@ impl NameMap {
             || left.is_literal()
             || right.is_literal()
             || (left.role == Role::Type && right.role == Role::Type)
-            || self.partners.get(&Symbol::of(left)).is_some_and(|&(partner, _)| partner == Symbol::of(right))
+            || self.partners.get(&Symbol::of(left)).is_some_and(|&(partner, ..)| partner == Symbol::of(right))
     }
 
-    /// A token of the right side that has the name which stands for this one.
-    pub fn counterpart(&self, left: &Token) -> Option<usize> {
-        self.partners.get(&Symbol::of(left)).map(|&(_, token)| token)
+    /// A token of the right side with the name that stands for this one, and how often it does.
+    pub fn counterpart(&self, left: &Token) -> Option<(usize, u32)> {
+        self.partners.get(&Symbol::of(left)).map(|&(_, token, votes)| (token, votes))
     }
 }

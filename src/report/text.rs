@@ -16,6 +16,12 @@ pub fn render(report: &Report, show_notes: bool) -> String {
     let shown = report.findings.iter().filter(|finding| show_notes || finding.level > Level::Note);
     let mut lines = shown.flat_map(finding_lines).collect_vec();
     lines.extend(skipped_lines(&report.skipped));
+    lines.extend(report.stats.history_cut_after.map(|seen| {
+        format!(
+            "This clone is shallow, so copied-bug saw only the last {} of the base.",
+            counted(seen as u64, "commit")
+        )
+    }));
 
     let count = |level: Level| report.findings.iter().filter(|finding| finding.level == level).count() as u64;
     let levels = [Level::Error, Level::Warning].into_iter().filter(|&level| count(level) > 0);

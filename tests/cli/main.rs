@@ -1,5 +1,6 @@
 //! Runs the real program on real repositories.
 
+mod bugs;
 mod cache;
 mod changes;
 mod duplicate;

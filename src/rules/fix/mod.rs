@@ -9,6 +9,7 @@ mod kind;
 mod names;
 mod score;
 mod site;
+mod style;
 mod transplant;
 
 use std::sync::Arc;
@@ -79,24 +80,32 @@ impl Lacking {
         Place::of_bug(&self.copy, site.statements(revision), self.copy.function.line_of(site.statement))
     }
 
-    /// Every place that reaches `min_score` is repaired, and with it the other edits that fit around it.
+    /// The best place is repaired, with the other edits that fit around it. So is any further place that
+    /// reaches `min_score` and repeats the first to the letter.
     pub fn repair(&self, revision: &Revision, min_score: f32) -> Repair {
-        let mut repair = Repair::default();
-        let ranked = self.sites.iter().sorted_by(|a, b| b.1.score().total_cmp(&a.1.score()));
-        for (site, _) in ranked.take_while(|(_, evidence)| evidence.score() >= min_score) {
-            let belongs = |other: &&Site| match Arc::ptr_eq(&other.alignment, &site.alignment) {
-                true => other.edit != site.edit,
-                false => {
-                    other.edit != site.edit
-                        && site.alignment.pair_of(other.anchor).is_some_and(|pair| pair.right == other.statement)
-                }
+        /// Two places this close are one place, seen from both sides of an insertion.
+        const SAME_PLACE: usize = 3;
+        let (mut repair, mut done): (_, Vec<&Site>) = (Repair::default(), Vec::new());
+        let ranked = self.sites.iter().sorted_by(|a, b| b.1.score().total_cmp(&a.1.score())).collect_vec();
+        for (site, evidence) in ranked.iter().take_while(|(_, evidence)| evidence.score() >= min_score) {
+            let is_done = |site: &Site| {
+                done.iter()
+                    .any(|other| other.edit == site.edit && other.statement.abs_diff(site.statement) <= SAME_PLACE)
             };
-            let others =
-                self.sites.iter().filter(|(_, evidence)| evidence.fits_beside_another()).map(|(other, _)| other);
+            if is_done(site) || !(done.is_empty() || evidence.is_a_further_block()) {
+                continue;
+            }
+            let belongs = |other: &&Site| {
+                other.edit != site.edit
+                    && !is_done(other)
+                    && site.alignment.pair_of(other.anchor).is_some_and(|pair| pair.right == other.statement)
+            };
+            let others = ranked.iter().filter(|(_, evidence)| evidence.fits_beside_another()).map(|(other, _)| other);
             let together = [site].into_iter().chain(others.filter(belongs).unique_by(|other| other.edit)).collect_vec();
             let own =
                 Site::repair(&together, revision, &self.copy).or_else(|| Site::repair(&[site], revision, &self.copy));
             repair.merge(&own.unwrap_or_default());
+            done.extend(together);
         }
         repair
     }

@@ -25,14 +25,16 @@ impl Site {
             return Counterpart::Same;
         }
         let old = revision.old_token(token);
-        if let Some(own) = old.and_then(|old| self.alignment.names.counterpart(old)) {
-            return Counterpart::Own(&function.tokens[own]);
+        let is_variable = |token: &Token| matches!(token.role, Role::Local(_) | Role::Global);
+        let is_of_its_sort = |own: &&Token| own.role == token.role || (is_variable(own) && is_variable(token));
+        let namesake = function.tokens.iter().filter(is_of_its_sort).find(|own| own.text == token.text);
+        let aligned = old.and_then(|old| self.alignment.names.counterpart(old));
+        // One aligned pair of names is weaker evidence than the very name.
+        let aligned = aligned.filter(|&(_, votes)| votes > 1 || namesake.is_none());
+        if let Some(own) = aligned.map(|(own, _)| &function.tokens[own]).filter(is_of_its_sort) {
+            return Counterpart::Own(own);
         }
         if token.is_private() {
-            let namesake = function
-                .tokens
-                .iter()
-                .find(|own| own.text == token.text && !matches!(own.role, Role::Field | Role::Callee));
             return match namesake {
                 Some(own) => Counterpart::Own(own),
                 // The fix declares it itself.

@@ -93,6 +93,11 @@ impl Evidence {
         1.0 / (1.0 + (0.8 - self.score()).exp())
     }
 
+    /// Whether a second place in one copy is alike enough to be patched as well.
+    pub fn is_a_further_block(&self) -> bool {
+        self.is_exact_site && self.site_vocabulary >= 0.95 && self.context >= 0.7
+    }
+
     /// Whether the edit goes into a patch that another edit has earned.
     pub fn fits_beside_another(&self) -> bool {
         !self.has_missing_name && self.context >= 0.5

@@ -83,7 +83,8 @@ impl Site {
                 let is_renamed =
                     || old.tokens.iter().filter(|other| other.text == token.text).count() > 1 || edit.size() > 8;
                 token.text == own.text
-                    || (token.kind == TokenKind::String && edit.kind != EditKind::Reporting)
+                    || (token.kind == TokenKind::String
+                        && !matches!(edit.kind, EditKind::Reporting | EditKind::Removal))
                     || (token.is_name()
                         && self.alignment.names.explains(token, own)
                         && is_renamed()

@@ -7,15 +7,24 @@ use itertools::Itertools;
 
 use super::edit::{Edit, Hunk};
 use super::names::Counterpart;
+use super::style::Style;
 use super::{Revision, Site};
 use crate::repair::{Repair, Splice};
 use crate::snapshot::Located;
-use crate::syntax::{Function, Role};
+use crate::syntax::{Function, Role, TokenKind};
 
 struct Transplant<'a> {
     site: &'a Site,
     revision: &'a Revision,
     copy: &'a Located,
+    style: Style,
+}
+
+impl<'a> Transplant<'a> {
+    fn new(site: &'a Site, revision: &'a Revision, copy: &'a Located) -> Self {
+        let style = Style::between((&revision.old.function, site.anchor), (&copy.function, site.statement));
+        Self { site, revision, copy, style }
+    }
 }
 
 impl Site {
@@ -31,7 +40,11 @@ impl Site {
         let mut splices = Vec::new();
         let (fixed, mut added) = (&revision.new.function, Vec::new());
         for &site in sites {
-            let (transplant, hunks) = (Transplant { site, revision, copy }, &revision.edits[site.edit].hunks);
+            let (transplant, hunks) = (Transplant::new(site, revision, copy), &revision.edits[site.edit].hunks);
+            // An edit that reworks several statements is only right for those very statements.
+            if hunks.len() > 3 && !transplant.is_same_code(hunks[0].old.start..hunks[hunks.len() - 1].old.end) {
+                return None;
+            }
             for hunk in hunks {
                 splices.push(transplant.splice(hunk)?);
                 added.extend(hunk.new.clone().map(|at| (site, at)));
@@ -55,7 +68,7 @@ impl Site {
             .map(|declared| hunks().find(|(_, hunk)| hunk.new.contains(&declared)))
             .collect::<Option<Vec<_>>>()?;
         for (_, hunk) in declaring.into_iter().unique_by(|&(number, _)| number) {
-            splices.push(Transplant { site: sites[0], revision, copy }.splice(hunk)?);
+            splices.push(Transplant::new(sites[0], revision, copy).splice(hunk)?);
         }
         Repair::of(copy, splices)
     }
@@ -64,87 +77,108 @@ impl Site {
 impl Transplant<'_> {
     fn splice(&self, hunk: &Hunk) -> Option<Splice> {
         let (old, fixed, copy) = (&*self.revision.old.function, &*self.revision.new.function, &*self.copy.function);
-        let own = self.tokens_in_copy(&hunk.old)?;
+        let own = self.tokens_in_copy(hunk)?;
         let (before, after) = (gap(copy, own.start), gap(copy, own.end));
-        let has_directive = |function: &Function, span: Range<usize>| {
-            function.source.bytes()[span].lines().skip(1).any(|line| line.trim_ascii_start().starts_with(b"#"))
+        let (lead, trail) = (gap(fixed, hunk.new.start), gap(fixed, hunk.new.end));
+        let spans_directive = |function, first: &Range<usize>, last: &Range<usize>| {
+            first != last && has_directive(bytes(function, &(first.end..last.start)))
         };
-        if !own.is_empty() && has_directive(copy, before.end..after.start) {
+        if spans_directive(copy, &before, &after) || spans_directive(fixed, &lead, &trail) {
             return None;
         }
-        let copy_bytes = |span: Range<usize>| &copy.source.bytes()[span];
         if hunk.new.is_empty() {
-            // Of the two gaps around what goes, the one stays that the fix left.
-            let breaks = |function: &Function, span: Range<usize>| function.source.bytes()[span].contains(&b'\n');
-            let keeps_first = breaks(fixed, gap(fixed, hunk.new.start)) != breaks(copy, after.clone())
-                || fixed.source.bytes()[gap(fixed, hunk.new.start)] == *copy_bytes(before.clone());
-            let last_break = copy_bytes(before.clone()).rfind_byte(b'\n').map(|at| before.start + at);
-            let start = last_break.map_or(before.start, |at| at - usize::from(copy.source.bytes()[at - 1] == b'\r'));
-            let span = if keeps_first && !breaks(copy, after.clone()) {
-                before.end..after.end
-            } else if last_break.is_some() || copy_bytes(before.clone()).trim_ascii().is_empty() {
-                start..after.start
-            } else {
-                before.end..after.start
-            };
-            return Some(Splice { span, text: Vec::new() });
+            return Some(Splice { span: self.span_to_remove(before, after, bytes(fixed, &lead)), text: Vec::new() });
         }
 
-        let (lead, trail) = (gap(fixed, hunk.new.start), gap(fixed, hunk.new.end));
-        if has_directive(fixed, lead.end..trail.start) {
-            return None;
-        }
-        let mut text = Vec::new();
-        for at in hunk.new.clone() {
-            if at > hunk.new.start {
-                text.extend(&fixed.source.bytes()[gap(fixed, at)]);
+        let code = self.style.apply(&self.translate(hunk.new.clone())?);
+        // The fix's own spacing, and any comment that it brings, but none that was there before.
+        let spacing = |span: Range<usize>, was: Range<usize>| {
+            let (is, was) = (bytes(fixed, &span), bytes(old, &was).trim_ascii());
+            let is_own = !has_directive(is) && (was.is_empty() || !is.contains_str(was));
+            self.style.apply(if is_own { is } else { &is[is.rfind_byte(b'\n').unwrap_or(is.len() - 1)..] })
+        };
+        let (mut lead, mut trail) = (spacing(lead, gap(old, hunk.old.start)), spacing(trail, gap(old, hunk.old.end)));
+        let is_blank = |span: &Range<usize>| bytes(copy, span).trim_ascii().is_empty();
+        let precedes_anchor = copy.first_token(copy.statements[self.site.statement].node).span().start >= after.end;
+        let (span, text) = if is_blank(&before) && is_blank(&after) {
+            // Where the fix left the spacing alone, so does the patch.
+            let is_kept = |was: usize, is: usize| bytes(old, &gap(old, was)) == bytes(fixed, &gap(fixed, is));
+            let (keeps_lead, keeps_trail) =
+                (is_kept(hunk.old.start, hunk.new.start), is_kept(hunk.old.end, hunk.new.end));
+            let is_shared = own.is_empty() && keeps_lead && keeps_trail;
+            if keeps_lead && (precedes_anchor || !is_shared) {
+                lead = bytes(copy, &before).into();
+            }
+            if keeps_trail && !(precedes_anchor && is_shared) {
+                trail = bytes(copy, &after).into();
+            }
+            (before.start..after.end, [lead, code, trail].concat())
+        } else if !own.is_empty() {
+            (before.end..after.start, code)
+        } else if precedes_anchor {
+            // The copy has a comment or a directive here, and the new code keeps to its anchor's side of it.
+            (after.end..after.end, [code, trail].concat())
+        } else {
+            let line_end = bytes(copy, &before).find_byteset("\r\n").filter(|_| lead.contains(&b'\n'));
+            let point = before.start + line_end.unwrap_or(0);
+            (point..point, [lead, code].concat())
+        };
+        Some(Splice { span, text })
+    }
+
+    /// The fix's tokens in the copy's names, with the comments and spacing between them.
+    fn translate(&self, tokens: Range<usize>) -> Option<Vec<u8>> {
+        let (fixed, mut text) = (&*self.revision.new.function, Vec::new());
+        for at in tokens.clone() {
+            if at > tokens.start {
+                text.extend(bytes(fixed, &gap(fixed, at)));
             }
             text.extend(match self.site.counterpart(self.revision, self.copy, at) {
-                Counterpart::Own(own) => copy.source.text(own),
+                Counterpart::Own(own) => self.copy.function.source.text(own),
                 Counterpart::Missing => return None,
                 Counterpart::Same | Counterpart::Unseen => fixed.source.text(&fixed.tokens[at]),
             });
         }
-        // The fix's own spacing, and the comment that it brings, but none that was there before.
-        let spacing = |span: Range<usize>, was: Range<usize>| {
-            let (bytes, was) = (&fixed.source.bytes()[span.clone()], old.source.bytes()[was].trim_ascii());
-            let is_own = !has_directive(fixed, span) && (was.is_empty() || !bytes.contains_str(was));
-            if is_own { bytes } else { &bytes[bytes.rfind_byte(b'\n').unwrap_or(bytes.len() - 1)..] }
-        };
-        let (lead, trail) = (spacing(lead, gap(old, hunk.old.start)), spacing(trail, gap(old, hunk.old.end)));
-        let is_blank = |span: &Range<usize>| copy_bytes(span.clone()).trim_ascii().is_empty();
-        let (span, text) = match (is_blank(&before), is_blank(&after)) {
-            (true, true) => (before.start..after.end, [lead, &text, trail].concat()),
-            _ if !own.is_empty() => (before.end..after.start, text),
-            // The copy has a comment or a directive here, and the new code keeps to its anchor's side of it.
-            _ if self.site.statement > 0
-                && copy.first_token(copy.statements[self.site.statement].node).span().start >= after.end =>
-            {
-                (after.end..after.end, [&text, trail].concat())
-            }
-            _ => {
-                let line_end = copy_bytes(before.clone())
-                    .find_byteset("\r\n")
-                    .filter(|_| lead.contains(&b'\n'))
-                    .map_or(before.start, |at| before.start + at);
-                (line_end..line_end, [lead, &text].concat())
-            }
-        };
-        Some(Splice { span, text: self.restyle(&text) })
+        Some(text)
     }
 
-    /// The copy's tokens for some of the old version's, or the point between two of them.
-    fn tokens_in_copy(&self, old: &Range<usize>) -> Option<Range<usize>> {
+    /// The tokens between two gaps, with one of the gaps. Whole lines go whole, and comments stay.
+    fn span_to_remove(&self, before: Range<usize>, after: Range<usize>, left_by_fix: &[u8]) -> Range<usize> {
+        let (first, second) = (bytes(&self.copy.function, &before), bytes(&self.copy.function, &after));
+        let line_break = first.rfind("\r\n").or_else(|| first.rfind_byte(b'\n'));
+        match line_break {
+            Some(at) if second.contains(&b'\n') => before.start + at..after.start,
+            _ if left_by_fix == first && second.trim_ascii().is_empty() => before.end..after.end,
+            _ if first.trim_ascii().is_empty() => before.start..after.start,
+            _ => before.end..after.start,
+        }
+    }
+
+    fn is_same_code(&self, tokens: Range<usize>) -> bool {
+        let (old, copy) = (&self.revision.old.function, &self.copy.function);
+        let own = tokens.map(|at| {
+            self.site.tokens[at].filter(|&own| self.site.alignment.names.explains(&old.tokens[at], &copy.tokens[own]))
+        });
+        own.collect::<Option<Vec<_>>>().is_some_and(|own| own.windows(2).all(|pair| pair[0] + 1 == pair[1]))
+    }
+
+    /// The copy's tokens for those that a hunk removes, or the point where it inserts.
+    fn tokens_in_copy(&self, Hunk { old, new }: &Hunk) -> Option<Range<usize>> {
         let own = |at: usize| self.site.tokens.get(at).copied().flatten();
         if !old.is_empty() {
             let (first, last) = own(old.start).zip(own(old.end - 1))?;
             return (last - first + 1 == old.len()).then_some(first..last + 1);
         }
         let (after_previous, before_next) = (own(old.start - 1).map(|at| at + 1), own(old.start));
-        let function = &self.revision.old.function;
+        let (function, last) = (&self.revision.old.function, self.revision.new.function.tokens[new.end - 1].kind);
         let follows_anchor = function.nodes[function.statements[self.site.anchor].node].tokens().start < old.start;
-        let point = if follows_anchor { after_previous.or(before_next) } else { before_next.or(after_previous) }?;
-        (0 < point && point < self.copy.function.tokens.len()).then_some(point..point)
+        let point = match last {
+            TokenKind::Semicolon | TokenKind::CloseBrace if follows_anchor => after_previous.or(before_next),
+            TokenKind::Semicolon | TokenKind::CloseBrace => before_next.or(after_previous),
+            // Anything else, such as `if (x)`, acts on what follows it.
+            _ => before_next,
+        };
+        point.filter(|point| (1..self.copy.function.tokens.len()).contains(point)).map(|point| point..point)
     }
 
     /// Old statements that the fix puts inside a new block, or takes out of one, move with it.
@@ -158,64 +192,18 @@ impl Transplant<'_> {
                 old.source.indentation(&old.tokens[was]) != now && fixed.tokens[is - 1].line < fixed.tokens[is].line;
             (has_moved && copy.tokens[own - 1].line < token.line).then(|| Splice {
                 span: copy.source.line_start(token.span().start)..token.span().start,
-                text: self.indentation(now),
+                text: self.style.indentation(now),
             })
         })
     }
-
-    fn restyle(&self, text: &[u8]) -> Vec<u8> {
-        let copy = &self.copy.function;
-        let line_end: &[u8] = if copy.source.bytes().contains_str("\r\n") { b"\r\n" } else { b"\n" };
-        let lines = text.split_str("\n").collect_vec();
-        let restyled = lines.iter().enumerate().map(|(number, line)| {
-            let line = line.strip_suffix(b"\r").unwrap_or(line);
-            let (indentation, rest) = line.split_at(line.len() - line.trim_ascii_start().len());
-            let is_empty = rest.is_empty() && number + 1 < lines.len();
-            if number == 0 || is_empty { line.to_vec() } else { [&self.indentation(indentation), rest].concat() }
-        });
-        bstr::join(line_end, restyled)
-    }
-
-    /// What the copy writes for a depth of indentation: that of the aligned statement which is nearest in
-    /// depth and place, and for the difference, as many of the copy's own steps.
-    fn indentation(&self, fixed: &[u8]) -> Vec<u8> {
-        let (old, copy) = (&*self.revision.old.function, &*self.copy.function);
-        let of = |function: &Function, at: usize| {
-            function.source.indentation(function.first_token(function.statements[at].node)).to_vec()
-        };
-        let known = self
-            .site
-            .alignment
-            .pairs
-            .iter()
-            .map(|pair| (of(old, pair.left), of(copy, pair.right), pair.left.abs_diff(self.site.anchor)));
-        let nearest = known.min_by_key(|(theirs, _, distance)| (width(theirs).abs_diff(width(fixed)), *distance));
-        let (theirs, ours, _) = nearest.expect("a site has its anchor");
-        let step = |function: &Function| {
-            let widths = (0..function.statements.len()).map(|at| width(&of(function, at)));
-            let steps = widths
-                .tuple_windows()
-                .filter_map(|(outer, inner)| inner.checked_sub(outer).filter(|&step| step > 0))
-                .counts();
-            steps.into_iter().max_by_key(|&(step, count)| (count, std::cmp::Reverse(step))).map_or(4, |(step, _)| step)
-                as isize
-        };
-        let deeper = (width(fixed) as isize - width(&theirs) as isize) * step(copy) / step(old);
-        let wanted = width(&ours).saturating_add_signed(deeper);
-        let uses_tabs =
-            ours.contains(&b'\t') || (ours.is_empty() && of(copy, copy.statements.len() - 1).contains(&b'\t'));
-        match (deeper, uses_tabs) {
-            (0, _) => ours,
-            (_, true) => ["\t".repeat(wanted / TAB), " ".repeat(wanted % TAB)].concat().into(),
-            (_, false) => " ".repeat(wanted).into(),
-        }
-    }
 }
 
-const TAB: usize = 8;
+fn bytes<'a>(function: &'a Function, span: &Range<usize>) -> &'a [u8] {
+    &function.source.bytes()[span.clone()]
+}
 
-fn width(indentation: &[u8]) -> usize {
-    indentation.iter().fold(0, |width, &byte| if byte == b'\t' { (width / TAB + 1) * TAB } else { width + 1 })
+fn has_directive(text: &[u8]) -> bool {
+    text.lines().skip(1).any(|line| line.trim_ascii_start().starts_with(b"#"))
 }
 
 /// The bytes between a token and the one before it.

@@ -1,0 +1,230 @@
+//! `missed-fix`, `copied-bug`, `paste-slip` and `backtest`.
+
+use serde_json::Value;
+
+use crate::project::{HEADER, INVOICE, LAST_COMMIT, Project, QUEUE, QUOTE, between, summary};
+
+const NOTHING: [&str; 0] = [];
+
+fn renamed(code: &str) -> String {
+    code.replace("read_header", "read_trailer").replace("sum", "digest").replace("bytes", "raw")
+}
+
+fn with_bound_fixed(code: &str) -> String {
+    code.replace("> MAX_LENGTH", ">= MAX_LENGTH")
+}
+
+fn with_guard(code: &str) -> String {
+    code.replace("        progress_step", "        if (!in->progress)\n            continue;\n        progress_step")
+}
+
+fn only(rule: &str, report: &Value) -> Value {
+    let findings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] == rule);
+    serde_json::json!({"findings": findings.collect::<Vec<_>>()})
+}
+
+impl Project {
+    /// A file after the last commit's patches have been applied.
+    #[track_caller]
+    fn patched(&self, name: &str) -> Vec<u8> {
+        self.run(&[&LAST_COMMIT[..], &["--report", "patch=.git/fixes.patch"]].concat());
+        self.git(&["apply", ".git/fixes.patch"]);
+        std::fs::read(self.path(name)).unwrap()
+    }
+}
+
+#[test]
+fn a_fix_that_misses_two_copies_is_one_finding_with_one_patch() {
+    let project = Project::with(&[("a.c", HEADER), ("b.c", &renamed(HEADER)), ("c.c", HEADER), ("q.c", QUEUE)]);
+    let report = project.check(&[("a.c", &with_bound_fixed(HEADER))]);
+    assert_eq!(summary(&report), ["warning a.c:22 <- b.c:22 c.c:22"]);
+    assert_eq!(project.patched("b.c"), with_bound_fixed(&renamed(HEADER)).as_bytes());
+    assert_eq!(std::fs::read_to_string(project.path("c.c")).unwrap(), with_bound_fixed(HEADER));
+}
+
+#[test]
+fn text_shows_the_fix_the_copy_and_the_patch() {
+    let project = Project::with(&[("a.c", HEADER), ("b.c", &renamed(HEADER))]);
+    project.commit(&[("a.c", &with_guard(HEADER))]);
+    insta::assert_snapshot!(project.run(&LAST_COMMIT).stdout);
+}
+
+#[test]
+fn a_patch_takes_the_copys_names_indentation_line_ends_and_encoding() {
+    let fixed = INVOICE.replace(
+        "            total += price;",
+        "            if (price > 0) {\n                total += price;\n            }",
+    );
+    let wanted = QUOTE.replace(
+        "            sum += price;",
+        "            if (price > 0) {\n                sum += price;\n            }",
+    );
+    let saved = |code: &str| {
+        [
+            b"// caf\xe9\r\n",
+            code.replace("price ", "cost ")
+                .replace("price;", "cost;")
+                .replace("    ", "\t")
+                .replace('\n', "\r\n")
+                .as_bytes(),
+        ]
+        .concat()
+    };
+    let project = Project::with(&[("A.java", INVOICE)]);
+    project.write("é b.java", saved(QUOTE));
+    project.commit(&[]);
+    let report = project.check(&[("A.java", &fixed)]);
+    assert_eq!(summary(&report), ["warning A.java:14 <- é b.java:15"]);
+    assert_eq!(project.patched("é b.java"), saved(&wanted));
+}
+
+#[test]
+fn a_second_block_of_the_function_and_a_copy_touched_elsewhere_are_found() {
+    let block = between(HEADER, "    for (size_t", "    if (sum !=");
+    let twice = |first: &str| HEADER.replace(block, first).replace("    return 0;", &format!("{block}    return 0;"));
+    let report = Project::with(&[("a.c", &twice(block))])
+        .check(&[("a.c", &twice(&block.replace("i < MAGIC_SIZE", "i <= MAGIC_SIZE")))]);
+    assert_eq!(summary(&report), ["warning a.c:11 <- a.c:25"]);
+
+    let touched = HEADER.replace("    unsigned sum = 0;\n", "    unsigned sum = 0;\n    trace(in);\n");
+    let report = Project::with(&[("a.c", HEADER), ("b.c", HEADER)])
+        .check(&[("a.c", &with_bound_fixed(HEADER)), ("b.c", &touched)]);
+    assert_eq!(summary(&report), ["warning a.c:22 <- b.c:23"]);
+}
+
+#[test]
+fn a_copy_that_is_covered_in_another_way_is_left_alone() {
+    let early =
+        HEADER.replace("    if (stream_read", "    if (in->progress == NULL)\n        return 0;\n    if (stream_read");
+    let inline =
+        HEADER.replace("        progress_step", "        if (in->progress != NULL)\n            progress_step");
+    for copy in [early, inline, with_guard(HEADER)] {
+        assert_eq!(
+            summary(&Project::with(&[("a.c", HEADER), ("b.c", &copy)]).check(&[("a.c", &with_guard(HEADER))])),
+            NOTHING,
+            "{copy}"
+        );
+    }
+}
+
+#[test]
+fn features_renames_and_clean_ups_are_no_fixes() {
+    let changes = [
+        HEADER.replace("    return 0;", "    log_debug(\"read\", header);\n    return 0;"),
+        HEADER.replace("    return 0;", "    metrics_count(HEADERS_READ);\n    return 0;"),
+        HEADER.replace("cut short", "incomplete"),
+        HEADER.replace("unsigned sum", "register unsigned sum"),
+        HEADER
+            .replace("    header->version = bytes[4];", "    int version = bytes[4];\n    header->version = version;"),
+        HEADER.replace("*header)", "*header, int strict)").replace("if (sum !=", "if (strict && sum !="),
+    ];
+    for change in changes {
+        assert_eq!(
+            summary(&Project::with(&[("a.c", HEADER), ("b.c", HEADER)]).check(&[("a.c", &change)])),
+            NOTHING,
+            "{change}"
+        );
+    }
+}
+
+#[test]
+fn mending_a_bad_paste_does_not_blame_its_original() {
+    let original = HEADER.replace("MAX_LENGTH", "MAX_HEADER").replace("HEADER_SIZE", "HEADER_BYTES");
+    let pasted = original.replace("read_header", "read_trailer").replace("HEADER_BYTES", "TRAILER_BYTES");
+    let project = Project::with(&[("a.c", &original), ("b.c", &pasted)]);
+    assert_eq!(summary(&project.check(&[("b.c", &pasted.replace("MAX_HEADER", "MAX_TRAILER"))])), NOTHING);
+}
+
+#[test]
+fn one_fix_made_twice_is_one_finding_and_a_later_fix_has_another_id() {
+    let project = Project::with(&[("a.c", HEADER), ("b.c", HEADER), ("c.c", HEADER)]);
+    let first = project.check(&[("a.c", &with_bound_fixed(HEADER)), ("b.c", &with_bound_fixed(HEADER))]);
+    assert_eq!(summary(&first), ["warning a.c:22 <- c.c:22"]);
+    let second = project.check(&[("a.c", &with_guard(&with_bound_fixed(HEADER)))]);
+    assert_ne!(first["findings"][0]["id"].as_str().unwrap(), second["findings"][0]["id"].as_str().unwrap());
+}
+
+#[test]
+fn a_copy_from_before_a_fix_names_that_fix_through_renames() {
+    let project = Project::with(&[("a.c", HEADER), ("q.c", QUEUE)]);
+    let fix = project.commit(&[("a.c", &with_guard(HEADER))]);
+    project.git(&["mv", "a.c", "moved.c"]);
+    project.commit(&[("moved.c", &with_guard(HEADER).replace("read_header", "load_header"))]);
+    let report = only("copied-bug", &project.check(&[("b.c", &renamed(HEADER))]));
+    assert_eq!(summary(&report), ["warning b.c:16 <- moved.c:16"]);
+    assert_eq!(report["findings"][0]["fix_commit"], fix);
+    assert_eq!(project.patched("b.c"), with_guard(&renamed(HEADER)).as_bytes());
+}
+
+#[test]
+fn only_a_fix_that_the_base_has_and_keeps_counts() {
+    let project = Project::with(&[("a.c", HEADER)]);
+    project.git(&["branch", "release"]);
+    project.commit(&[("a.c", &with_guard(HEADER))]);
+    assert_eq!(summary(&only("copied-bug", &project.check(&[("b.c", &renamed(&with_guard(HEADER)))]))), NOTHING);
+
+    let drifted = renamed(HEADER).replace("return 0;", "return 1;");
+    project.commit(&[("a.c", HEADER), ("b.c", "")]);
+    assert_eq!(summary(&only("copied-bug", &project.check(&[("c.c", &drifted)]))), NOTHING);
+    project.git(&["switch", "release"]);
+    assert_eq!(summary(&only("copied-bug", &project.check(&[("d.c", &drifted)]))), NOTHING);
+}
+
+#[test]
+fn a_shallow_clone_says_how_far_it_saw() {
+    let project = Project::with(&[("a.c", HEADER)]);
+    project.commit(&[("a.c", &with_guard(HEADER))]);
+    project.commit(&[("q.c", QUEUE)]);
+    assert_eq!(project.check(&[("b.c", &renamed(HEADER))])["stats"]["history_cut_after"], Value::Null);
+    project.git(&["clone", "--depth=3", "--no-local", ".", "shallow"]);
+    project.git(&["-C", "shallow", "remote", "remove", "origin"]);
+    let run = project.run(&[&LAST_COMMIT[..], &["--repo", "shallow"]].concat());
+    assert!(run.stdout.contains("only the last 2 commits") && !run.stdout.contains("[copied-bug]"), "{}", run.stdout);
+}
+
+#[test]
+fn a_name_left_behind_is_found_in_rows_blocks_and_accessors() {
+    let cases = [
+        (
+            "void f() { this.minY = minOf(this.minY, y);\n this.maxY = minOf(this.maxY, y); }\n int g() { return maxOf(1, 2); }",
+            "maxOf(this.maxY",
+        ),
+        (
+            "void f(int inSize, int outSize) {\n if (inSize > 0) { inBuffer = allocate(inSize); }\n if (inSize > 0) { outBuffer = allocate(outSize); } }",
+            "(outSize > 0",
+        ),
+        ("int width, height;\n int getWidth() { return width; }\n int getHeight() { return width; }", "return height"),
+    ];
+    for (members, corrected) in cases {
+        let project = Project::with(&[]);
+        let report = project.check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))]);
+        assert_eq!(summary(&only("paste-slip", &report)).len(), 1, "{members}");
+        assert!(String::from_utf8(project.patched("A.java")).unwrap().contains(corrected), "{members}");
+    }
+}
+
+#[test]
+fn rows_that_mix_both_names_on_purpose_are_no_slip() {
+    let members = "boolean f(Line one, Line two) {\n if (!one.getStart().equals(two.getStart())) return false;\n if (!two.getEnd().equals(one.getEnd())) return false;\n\
+        plot(box.getMinX(), box.getMinY());\n plot(box.getMaxX(), box.getMinY());\n plot(box.getMaxX(), box.getMaxY());\n plot(box.getMinX(), box.getMaxY());\n return true; }";
+    assert_eq!(summary(&Project::with(&[]).check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))])), NOTHING);
+}
+
+#[test]
+fn backtest_gives_the_shares_and_lists_first_what_is_still_there() {
+    let project = Project::with(&[("a.c", HEADER), ("b.c", HEADER), ("A.java", INVOICE)]);
+    let open = project.commit(&[("a.c", &with_guard(HEADER))]);
+    project.commit(&[("a.c", &with_bound_fixed(&with_guard(HEADER)))]);
+    project.commit(&[("b.c", &format!("\n\n{}", with_bound_fixed(HEADER)))]);
+    project.commit(&[("B.java", QUOTE)]);
+    let report = project.json(&["backtest", "--last", "4"]);
+    assert_eq!([&report["commits"], &report["commented"], &report["blocked"]], [4, 3, 1]);
+    let findings = report["findings"].as_array().unwrap();
+    let described = findings
+        .iter()
+        .map(|past| format!("{} {}", past["finding"]["rule"].as_str().unwrap(), past["at_head"][0]["line"]));
+    assert_eq!(described.collect::<Vec<_>>(), ["missed-fix 18", "missed-fix null", "duplicate null"]);
+    assert_eq!(findings[0]["commit"], open);
+    let text = project.run(&["backtest"]).stdout;
+    assert!(text.contains("now at b.c:18") && text.contains("commented on 3 (75.0%) and blocked 1 (25.0%)"), "{text}");
+}
