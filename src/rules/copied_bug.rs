@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fix::{Circumstances, Intent, Lacking, Revision, Site};
+use super::fix::{Circumstances, Intent, Lacking, Revision, Site, WARNING_SCORE};
 use super::{Context, Past, Subject, file_role};
 use crate::align::Alignment;
 use crate::change::{Change, Status};
@@ -18,11 +18,12 @@ use crate::snapshot::{Located, Snapshot};
 pub const MAX_ANCESTORS: usize = 5_000;
 
 /// The author is working on this very code, so a comment costs less than one about code elsewhere.
-const MIN_SCORE: f32 = -0.25;
+const MIN_SCORE: f32 = WARNING_SCORE;
 /// A paste keeps the surroundings that an old twin may have drifted from.
 const MIN_CONTEXT: f32 = 0.75;
 const CANDIDATES: usize = 6;
 const SOURCES_PER_FUNCTION: usize = 3;
+const CLOSEST_SHARE: f32 = 0.9;
 /// How much new code must match a function for its history to be read.
 const MIN_MATCHED_TOKENS: usize = 30;
 const MIN_MATCHED_SHARE: f32 = 0.5;
@@ -117,6 +118,9 @@ fn sources<'a>(context: &Context, subject: &'a Subject<'a>) -> Result<Vec<Source
             ));
         }
     }
+    // It was copied from the closest one, and the fixes of its further relatives are not its concern.
+    let closest = sources.iter().map(|source| source.0).fold(0.0, f32::max);
+    sources.retain(|source| source.0 >= CLOSEST_SHARE * closest);
     Ok(sources
         .into_iter()
         .sorted_by(|a, b| b.0.total_cmp(&a.0))

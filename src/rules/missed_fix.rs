@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::fix::{Circumstances, Intent, Lacking, Revision, Site};
+use super::fix::{Circumstances, Intent, Lacking, NOTE_SCORE, Revision, Site, WARNING_SCORE};
 use super::{Context, Subject};
 use crate::align::{Alignment, Relation};
 use crate::finding::{Finding, Ids, Level, Message, Place, Rename, Rule, Share};
@@ -18,9 +18,6 @@ const ROUND: usize = 8;
 const MAX_CANDIDATES: usize = 1_000;
 /// How many statements on either side of an edit are looked up.
 const LOOK_UP_REACH: usize = 3;
-const MIN_SCORE: f32 = 0.0;
-/// Once one copy is worth a comment, the others need less to be named in it.
-const FURTHER_COPY_SCORE: f32 = -0.5;
 
 struct Fix<'a> {
     subject: &'a Subject<'a>,
@@ -47,22 +44,21 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
         Ok(Fix { subject, revision, copies: copies(context, subject, revision, &rankings, &change)? })
     });
     let mut fixes = fixes.collect::<Result<Vec<_>>>()?;
-    fixes.retain(|fix| fix.copies.first().is_some_and(|(_, copy)| copy.score() >= MIN_SCORE));
-
     // One fix that the change makes in several functions is one cause, and its first place speaks for all.
-    let (mut ids, mut named) = (Ids::default(), FxHashSet::default());
-    let mut findings = Vec::new();
-    for fix in &mut fixes {
-        fix.copies.retain(|(id, copy)| {
-            let (site, _) = copy.best();
-            copy.score() >= FURTHER_COPY_SCORE && !named.contains(&(*id, site.statement))
+    let (mut ids, mut named, mut findings) = (Ids::default(), FxHashSet::default(), Vec::new());
+    for (level, min_score) in [(Level::Warning, WARNING_SCORE), (Level::Note, NOTE_SCORE)] {
+        fixes.retain_mut(|fix| {
+            fix.copies.retain(|(id, copy)| !named.contains(&(*id, copy.best().0.statement)));
+            let reported = fix.copies.partition_point(|(_, copy)| copy.score() >= min_score);
+            if reported > 0 {
+                fix.copies.truncate(reported);
+                named.extend(
+                    fix.copies.iter().flat_map(|(id, copy)| copy.sites.iter().map(|(site, _)| (*id, site.statement))),
+                );
+                findings.push(fix.finding(&mut ids, level, min_score));
+            }
+            reported == 0
         });
-        if fix.copies.first().is_some_and(|(_, copy)| copy.score() >= MIN_SCORE) {
-            named.extend(
-                fix.copies.iter().flat_map(|(id, copy)| copy.sites.iter().map(|(site, _)| (*id, site.statement))),
-            );
-            findings.push(fix.finding(&mut ids));
-        }
     }
     Ok(findings)
 }
@@ -95,7 +91,7 @@ fn copies(
                 untried.par_iter().map(|&id| examine(context, id, revision, change)).collect::<Result<Vec<_>>>()?;
             let before = found.len();
             found.extend(lacking.into_iter().flatten());
-            if 2 * found[before..].iter().filter(|(_, copy)| copy.score() >= MIN_SCORE).count() <= ROUND {
+            if 2 * found[before..].iter().filter(|(_, copy)| copy.score() >= WARNING_SCORE).count() <= ROUND {
                 break;
             }
         }
@@ -135,7 +131,7 @@ fn examine(
 }
 
 impl Fix<'_> {
-    fn finding(&self, ids: &mut Ids) -> Finding {
+    fn finding(&self, ids: &mut Ids, level: Level, min_score: f32) -> Finding {
         let (revision, first) = (self.revision, &self.copies[0].1);
         let (site, evidence) = first.best();
         let mut location = revision.place_of(site.edit);
@@ -143,7 +139,7 @@ impl Fix<'_> {
         let related: Vec<Place> = self.copies.iter().map(|(_, copy)| copy.place(revision)).collect();
         let mut repair = Repair::default();
         for (_, copy) in &self.copies {
-            repair.merge(&copy.repair(revision, FURTHER_COPY_SCORE));
+            repair.merge(&copy.repair(revision, min_score));
         }
 
         let message = Message::default().function(&related[0]);
@@ -170,7 +166,7 @@ impl Fix<'_> {
             ..Finding::new(
                 ids.next(Rule::MissedFix, self.subject.located, Some(revision.landmark()), 0),
                 Rule::MissedFix,
-                (Level::Warning, evidence.confidence()),
+                (level, evidence.confidence()),
                 message,
                 location,
                 related,

@@ -2,6 +2,8 @@
 
 use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
 
+use crate::syntax::Function;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Words(Vec<String>);
 
@@ -18,6 +20,11 @@ impl Words {
         let runs =
             snake.split('_').flat_map(|word| word.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()));
         Self(runs.map(|run| String::from_utf8_lossy(run).into_owned()).collect())
+    }
+
+    /// The words of one of a function's tokens.
+    pub fn at(function: &Function, token: usize) -> Self {
+        Self::of(&function.source.display(&function.tokens[token]))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &String> {

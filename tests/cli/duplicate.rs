@@ -85,12 +85,12 @@ fn two_new_copies_are_one_finding() {
 fn duplication_that_was_there_is_not_reported() {
     let without_loop = HEADER.replace(checksum_loop(), "check(in, bytes);\n");
     let extracted = format!("{without_loop}\nint check(struct stream *in, char *bytes)\n{{\n{}}}\n", checksum_loop());
-    let renamed_and_fixed = HEADER.replace("read_header", "load").replace("> MAX", ">= MAX");
+    let renamed_and_edited = HEADER.replace("read_header", "load").replace("too long", "too large");
     let changes: [&[(&str, &str)]; 5] = [
         &[("a.c", &HEADER.replace("sum", "digest"))],
         &[("a.c", &HEADER.replace("return 0;", "trace(in);\n return 0;"))],
         &[("a.c", ""), ("c.c", HEADER)],
-        &[("a.c", ""), ("c.c", &format!("{QUEUE}{renamed_and_fixed}"))],
+        &[("a.c", ""), ("c.c", &format!("{QUEUE}{renamed_and_edited}"))],
         &[("a.c", &extracted)],
     ];
     for change in changes {

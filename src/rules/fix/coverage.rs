@@ -13,6 +13,24 @@ use crate::syntax::{Function, Kind, Role, TokenKind};
 const NEARBY: usize = 5;
 
 impl Site {
+    /// Whether the copy has the edit's longest new statement more often than the old version had.
+    pub(super) fn has_new_form(&self, revision: &Revision, copy: &Located) -> bool {
+        let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
+        let longest = edit.new.iter().copied().max_by_key(|&at| fixed.statements[at].token_count());
+        let Some(longest) = longest.filter(|&at| fixed.statements[at].token_count() >= 5) else { return false };
+        let in_copy =
+            fixed.token_indices(longest).iter().map(|&at| match self.counterpart(revision, copy, at as usize) {
+                Counterpart::Own(own) => own.text,
+                _ => fixed.tokens[at as usize].text,
+            });
+        let in_copy = in_copy.collect_vec();
+        let has_it = |&at: &usize| copy.function.tokens_of(at).map(|token| token.text).eq(in_copy.iter().copied());
+        let had_it = |&at: &usize| {
+            old.tokens_of(at).map(|token| token.text).eq(fixed.tokens_of(longest).map(|token| token.text))
+        };
+        (1..copy.function.statements.len()).filter(has_it).count() > (1..old.statements.len()).filter(had_it).count()
+    }
+
     /// The copy is covered if more of its statements speak of the edit's names than the old version's did.
     /// A test counts if it lies on every path to the place, in whatever way it compares those names.
     pub(super) fn is_covered(&self, revision: &Revision, copy: &Located) -> bool {
@@ -56,8 +74,12 @@ impl Site {
 fn is_test(function: &Function, statement: usize) -> bool {
     let own = &function.statements[statement];
     let checks = || {
-        let name = function.source.display(function.first_token(own.node)).to_lowercase();
-        ["check", "require", "verify", "validate"].iter().any(|word| name.contains(word))
+        let mut callees = function.tokens_of(statement).filter(|token| token.role == Role::Callee);
+        callees.next().is_some_and(|name| {
+            ["check", "require", "verify", "validate"]
+                .iter()
+                .any(|word| function.source.display(name).to_lowercase().contains(word))
+        })
     };
     matches!(own.kind, Kind::If | Kind::While | Kind::DoWhile | Kind::For) || (own.kind == Kind::Expression && checks())
 }

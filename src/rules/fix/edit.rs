@@ -86,15 +86,15 @@ impl Revision {
         hash_of(around.filter_map(|at| self.old.function.statements.get(at)).map(|statement| statement.wording))
     }
 
-    /// Whether one edit adds a statement that the other removes, so that neither makes sense alone.
-    pub fn is_move(&self, a: &Edit, b: &Edit) -> bool {
-        let moves = |from: &Edit, to: &Edit| {
-            let (old, new) = (&self.old.function.statements, &self.new.function.statements);
-            from.old
-                .clone()
-                .any(|was| old[was].token_count() > 2 && to.new.iter().any(|&is| new[is].wording == old[was].wording))
+    /// Whether `edits` holds the other end of every statement that this edit moves.
+    pub fn moves_are_within(&self, edit: usize, edits: &[usize]) -> bool {
+        let (old, new) = (&self.old.function.statements, &self.new.function.statements);
+        let moves = |from: usize, to: usize| {
+            let arrives = |was: usize| self.edits[to].new.iter().any(|&is| new[is].wording == old[was].wording);
+            self.edits[from].old.clone().any(|was| old[was].token_count() > 2 && arrives(was))
         };
-        moves(a, b) || moves(b, a)
+        (0..self.edits.len())
+            .all(|other| other == edit || edits.contains(&other) || !(moves(edit, other) || moves(other, edit)))
     }
 
     pub fn size(&self) -> usize {

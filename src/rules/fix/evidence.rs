@@ -63,6 +63,8 @@ pub struct Evidence {
     pub edit: EditEvidence,
     /// The share of the tokens around the edit that the copy has, the nearest counting most.
     pub context: f32,
+    /// How many tokens that is, weighed in the same way.
+    pub matched_tokens: f32,
     /// How many callees, fields and literals the two share there, weighed in the same way.
     pub shared_words: f32,
     /// The share of those words at the edit itself.
@@ -72,6 +74,8 @@ pub struct Evidence {
     pub extra_statements: usize,
     pub similarity: f32,
     pub is_in_same_function: bool,
+    /// Whether the two functions' alignment pairs the edited place with another place of the copy.
+    pub is_second_choice: bool,
     pub has_missing_name: bool,
     pub has_unseen_name: bool,
     /// Whether the edit uses words that the fixed function had and the copy lacks.
@@ -128,10 +132,10 @@ impl Evidence {
         let own = |at: usize| site.tokens[at].map(|own| &function.tokens[own]);
         let is_word = |at: usize| old.tokens[at].is_vocabulary() && old.tokens[at].kind != TokenKind::String;
         let is_shared_word = |at: usize| is_word(at) && own(at).is_some_and(|own| own.text == old.tokens[at].text);
-        let context =
+        let matched_tokens =
             nearness(old, &edited, |at| own(at).is_some_and(|own| site.alignment.names.explains(&old.tokens[at], own)));
-        let context =
-            Some(context / nearness(old, &edited, |_| true).max(1.0)).filter(|&context| context >= MIN_CONTEXT)?;
+        let context = Some(matched_tokens / nearness(old, &edited, |_| true).max(1.0))
+            .filter(|&context| context >= MIN_CONTEXT)?;
 
         let site_tokens = || at_site.iter().flat_map(|&at| old.token_indices(at)).map(|&at| at as usize);
         let count = |counted: &dyn Fn(usize) -> bool| site_tokens().filter(|&at| counted(at)).count() as f32 + 0.5;
@@ -146,6 +150,7 @@ impl Evidence {
         Some(Self {
             edit: EditEvidence { is_in_test: of_edit.is_in_test || is_test(&copy.path), ..of_edit },
             context,
+            matched_tokens,
             shared_words: nearness(old, &edited, is_shared_word),
             site_vocabulary: count(&is_shared_word) / count(&is_word),
             is_exact_site: at_site
@@ -156,6 +161,9 @@ impl Evidence {
                 .count(),
             similarity: whole.unwrap_or(&site.alignment).similarity,
             is_in_same_function: whole.is_none(),
+            is_second_choice: whole
+                .and_then(|whole| whole.pair_of(site.anchor))
+                .is_some_and(|pair| pair.right != site.statement),
             has_missing_name: counterparts.iter().any(|(_, name)| matches!(name, Counterpart::Missing)),
             has_unseen_name: counterparts.iter().any(|(_, name)| matches!(name, Counterpart::Unseen)),
             has_foreign_word: has_foreign_word(site, revision, function, &counterparts),

@@ -62,6 +62,8 @@ pub enum EditKind {
     Guard,
     /// A test gains, loses or changes a part.
     Condition,
+    /// Only a literal, outside any test.
+    Value,
     /// Only operators and numbers.
     Arithmetic,
     /// One variable or constant in place of another.
@@ -105,6 +107,7 @@ impl EditKind {
         if edit.size() > MAX_TOKENS {
             Self::Rewrite
         } else if texts(&removed) == texts(&added)
+            || (removed.len() == added.len() && removed.iter().zip(&added).all(|(a, b)| a.role == Role::Field && before.source.text(a).eq_ignore_ascii_case(after.source.text(b))))
             || (touched().all(|(function, at)| only_declares(function, at)) && removed.len() != added.len())
             || (removed.is_empty() && added.iter().map(|token| after.source.text(token)).eq([b"<", b">"]))
 // Dropping a dead initial value, or a qualifier.
@@ -133,6 +136,8 @@ impl EditKind {
             Self::Removal
         } else if changed().all(|token| token.role == Role::Type || matches!(token.kind, TokenKind::Keyword)) {
             Self::Typing
+        } else if changed().all(|token| token.is_literal()) && !new_kinds().any(is_test) {
+            Self::Value
         } else if changed().all(|token| token.is_literal() || token.kind == TokenKind::Operator) {
             Self::Arithmetic
         } else if removed.len() == added.len() && changed().all(|token| token.role == Role::Callee) {

@@ -25,6 +25,7 @@ pub use edit::Revision;
 pub use evidence::Circumstances;
 use evidence::{EditEvidence, Evidence};
 pub use intent::Intent;
+pub use score::{NOTE_SCORE, WARNING_SCORE};
 pub use site::Site;
 
 /// A function with more edits than this is being reworked.
@@ -58,6 +59,9 @@ impl Lacking {
         let weigh =
             |site| Evidence::gather(&site, revision, copy, whole.as_deref(), change).map(|evidence| (site, evidence));
         let mut sites = sites.filter_map(weigh).collect_vec();
+        // A statement that only moves is no fix unless the copy has both of its places.
+        let found = sites.iter().map(|(site, _)| site.edit).collect_vec();
+        sites.retain(|(site, _)| revision.moves_are_within(site.edit, &found));
         let fitting =
             sites.iter().filter(|(_, evidence)| !evidence.has_missing_name).map(|(site, _)| site.edit).unique();
         let fitting_share =

@@ -1,4 +1,5 @@
-//! What the names that an edit uses are called in the copy.
+//! What the names that an edit uses are called in the copy. A wrong guess makes a patch that compiles and
+//! misleads, so two names that merely stand in the same place are not taken for each other.
 
 use super::{Revision, Site};
 use crate::rules::words::{Substitution, Words};
@@ -7,7 +8,7 @@ use crate::syntax::{Function, Role, Token, TokenKind, hash_text};
 
 #[derive(Clone, Copy)]
 pub enum Counterpart<'a> {
-    /// A token of the copy, which has the name for this.
+    /// A token of the copy's file, which has the name for this.
     Own(&'a Token),
     /// The fix's spelling will do.
     Same,
@@ -28,43 +29,72 @@ impl Site {
         let is_variable = |token: &Token| matches!(token.role, Role::Local(_) | Role::Global);
         let is_of_its_sort = |own: &&Token| own.role == token.role || (is_variable(own) && is_variable(token));
         let namesake = function.tokens.iter().filter(is_of_its_sort).find(|own| own.text == token.text);
-        let aligned = old.and_then(|old| self.alignment.names.counterpart(old));
-        // One aligned pair of names is weaker evidence than the very name.
-        let aligned = aligned.filter(|&(_, votes)| votes > 1 || namesake.is_none());
-        if let Some(own) = aligned.map(|(own, _)| &function.tokens[own]).filter(is_of_its_sort) {
+        let aligned = old
+            .and_then(|old| self.alignment.names.counterpart(old))
+            .map(|(own, votes)| (&function.tokens[own], votes));
+        let is_credible = |&(own, votes): &(&Token, u32)| {
+            let is_akin =
+                || Words::of(&function.source.display(own)).overlaps(&Words::of(&fixed.source.display(token)));
+            let has_its_type = declared_type(fixed, token).is_some_and(|its| declared_type(function, own) == Some(its));
+            match (votes, namesake) {
+                _ if own.text == token.text => true,
+                (1, Some(_)) => false,
+                _ => {
+                    has_its_type
+                        || is_akin()
+                        || (token.is_private() && votes > 2)
+                        || (self.alignment.clone_type.is_some() && self.alignment.is_whole() && votes > 1)
+                }
+            }
+        };
+        if let Some(own) = aligned.filter(is_credible).map(|(own, _)| own).filter(is_of_its_sort) {
             return Counterpart::Own(own);
         }
         if token.is_private() {
-            return match namesake {
-                Some(own) => Counterpart::Own(own),
-                // The fix declares it itself.
-                None if old.is_none() && !fixed.is_parameter(token) => Counterpart::Same,
-                None => Counterpart::Missing,
-            };
+            // The fix may declare it itself.
+            let is_new = old.is_none() && !fixed.is_parameter(token);
+            return namesake.map_or(if is_new { Counterpart::Same } else { Counterpart::Missing }, Counterpart::Own);
         }
-        let is_member = fixed.tokens[at - 1].kind == TokenKind::Dot && !fixed.source.is(&fixed.tokens[at - 2], "this");
-        let respelled = || {
-            let name = fixed.source.display(token);
-            let spellings = substitutions(self, &revision.old.function, function)
-                .flat_map(|found| found.respell(&name).collect::<Vec<_>>());
-            let known = spellings
-                .map(|spelling| hash_text(spelling.as_bytes()))
-                .find(|hash| copy.file.names().contains(hash))?;
-            copy.file.tokens.iter().find(|own| own.text == known)
-        };
         if copy.file.names().contains(&token.text) {
-            Counterpart::Same
-        } else if let Some(own) = respelled() {
-            Counterpart::Own(own)
-        } else if !is_member
-            && revision.new.file.declared_names().any(|name| name == token.text)
-            && token.role != Role::Type
-        {
-            Counterpart::Missing
-        } else {
-            Counterpart::Unseen
+            return Counterpart::Same;
+        }
+        let name = fixed.source.display(token);
+        let spellings = substitutions(self, &revision.old.function, function)
+            .flat_map(|found| found.respell(&name).collect::<Vec<_>>());
+        let known =
+            spellings.map(|spelling| hash_text(spelling.as_bytes())).find(|hash| copy.file.names().contains(hash));
+        if let Some(own) = known.and_then(|known| copy.file.tokens.iter().find(|own| own.text == known)) {
+            return Counterpart::Own(own);
+        }
+        let is_out_of_reach = match fixed.tokens[at - 1].kind {
+            TokenKind::Dot if !fixed.source.is(&fixed.tokens[at - 2], "this") => {
+                !self.has_same_receiver(revision, copy, at - 2)
+            }
+            _ => token.role != Role::Type && revision.new.file.declared_names().any(|name| name == token.text),
+        };
+        if is_out_of_reach { Counterpart::Missing } else { Counterpart::Unseen }
+    }
+
+    /// Whether what stands before a dot has the same type in the copy, and so the same members.
+    fn has_same_receiver(&self, revision: &Revision, copy: &Located, at: usize) -> bool {
+        let (fixed, receiver) = (&*revision.new.function, &revision.new.function.tokens[at]);
+        match self.counterpart(revision, copy, at) {
+            Counterpart::Own(own) if receiver.is_private() => {
+                declared_type(fixed, receiver) == declared_type(&copy.function, own)
+            }
+            Counterpart::Own(own) => own.text == receiver.text,
+            Counterpart::Same | Counterpart::Unseen => true,
+            Counterpart::Missing => false,
         }
     }
+}
+
+/// The hash of the last type name before a variable's declaration.
+fn declared_type(function: &Function, variable: &Token) -> Option<u32> {
+    let Role::Local(declared) = variable.role else { return None };
+    let before = function.tokens.get(..declared as usize)?.iter().rev();
+    let mut statement = before.take_while(|token| !matches!(token.kind, TokenKind::Semicolon | TokenKind::OpenBrace));
+    statement.find(|token| token.role == Role::Type).map(|token| token.text)
 }
 
 /// The words that change from the old version's names to the copy's.
@@ -73,8 +103,7 @@ pub(super) fn substitutions<'a>(
     old: &'a Function,
     copy: &'a Function,
 ) -> impl Iterator<Item = Substitution> {
-    let words = |function: &Function, at: usize| Words::of(&function.source.display(&function.tokens[at]));
-    let renames = site.alignment.names.renames.iter().map(move |&(a, b)| (words(old, a), words(copy, b)));
+    let renames = site.alignment.names.renames.iter().map(move |&(a, b)| (Words::at(old, a), Words::at(copy, b)));
     [(Words::of(&old.name), Words::of(&copy.name))]
         .into_iter()
         .chain(renames)

@@ -1,46 +1,38 @@
-//! Weighs the evidence. A score is roughly a log of odds, and one of 0 or more earns a comment.
+//! Weighs the evidence. A score is roughly the log of the odds that a reviewer is glad of the comment.
 //! docs/rules/missed-fix.md says where the weights come from.
 
 use super::evidence::{EditEvidence, Evidence};
 use super::kind::EditKind;
 
-const BASELINE: f32 = -6.5;
-/// From here on a copy is a twin, whatever else the change does.
-const TWIN_SIMILARITY: f32 = 0.85;
+const BASELINE: f32 = -6.1;
+/// What earns a comment, and what earns a note.
+pub const WARNING_SCORE: f32 = -0.8;
+pub const NOTE_SCORE: f32 = -1.8;
 
 fn when(holds: bool, weight: f32) -> f32 {
     if holds { weight } else { 0.0 }
 }
 
-fn diminishing(amount: f32) -> f32 {
-    amount.ln_1p()
-}
-
 impl EditEvidence {
-    /// Whether even a perfect copy could earn a comment, and so is worth looking for.
+    /// Whether even a perfect copy could be reported, and so is worth looking for.
     pub fn may_be_a_fix(self) -> bool {
         let perfect = Evidence {
             edit: self,
             context: 1.0,
+            matched_tokens: 60.0,
             shared_words: 12.0,
             site_vocabulary: 1.0,
             is_exact_site: true,
             extra_statements: 0,
             similarity: 1.0,
             is_in_same_function: false,
+            is_second_choice: false,
             has_missing_name: false,
             has_unseen_name: false,
             has_foreign_word: false,
             fitting_share: 1.0,
         };
-        perfect.score() >= 0.0
-    }
-
-    /// A changed test or operator is hardly ever anything but a correction.
-    fn is_pointed(self) -> bool {
-        matches!(self.kind, EditKind::Guard | EditKind::Condition | EditKind::Arithmetic)
-            && !self.uses_new_name
-            && !self.intent.tidies
+        perfect.score() >= NOTE_SCORE
     }
 
     fn score(self) -> f32 {
@@ -48,49 +40,63 @@ impl EditEvidence {
         let only_rearranges = matches!(self.kind, Expression | Rewrite) && self.words_gained + self.words_lost == 0;
         let kind = match self.kind {
             Cosmetic | Reporting => f32::NEG_INFINITY,
+            _ if only_rearranges => -2.5,
+            Value => -0.7,
+            Operand | Addition | Typing | Expression | Rewrite => -0.2,
             Guard | Condition | Arithmetic | Release | Removal | Callee => 0.0,
-            Operand | Addition | Typing | Expression | Rewrite => -0.9,
         };
+        let names = when(self.uses_new_name, -0.3) + when(self.drops_retired_name, -1.5)
+            - 0.4 * (self.words_lost as f32).ln_1p();
         let intent = self.intent;
-        kind + when(only_rearranges, -2.5) - 0.8 * diminishing(self.words_lost as f32)
-            + when(self.uses_new_name, -0.4)
-            + when(self.drops_retired_name, -1.5)
-            + when(intent.fixes, 1.45)
-            + when(intent.names_a_defect, 1.0)
-            + when(intent.tidies, -1.75)
-            + when(intent.adds, -0.75)
+        let message = when(intent.fixes, 0.8)
+            + when(intent.names_a_defect, 0.2)
+            + when(intent.tidies, -0.9)
+            + when(intent.adds, -0.7);
+        kind + names + message
     }
 }
 
 impl Evidence {
     pub fn score(&self) -> f32 {
         let edit = self.edit;
-        let is_plain_case = self.similarity >= TWIN_SIMILARITY
-            && self.is_exact_site
-            && edit.is_pointed()
-            && !self.has_unseen_name
-            && !self.has_missing_name;
-        let likeness = 2.4 * self.similarity + 1.3 * diminishing(self.shared_words) + 1.15 * self.site_vocabulary + when(self.is_exact_site, 0.8)
-            - 0.9 * diminishing(self.extra_statements as f32)
-            // A block is compared over a few statements, which are alike more easily than functions are.
-            + when(self.is_in_same_function, -2.6);
-        let fit = 1.95 * self.fitting_share
-            + when(self.has_missing_name, -0.5)
-            + when(self.has_unseen_name, -0.4)
-            + when(self.has_foreign_word, -1.2);
-        let is_feature = edit.kind == EditKind::Addition
-            && (edit.uses_new_name || self.has_unseen_name || self.has_missing_name)
-            && !edit.intent.fixes;
-        // Fixes are mostly small changes outside the tests.
-        let setting = match is_plain_case {
-            true => 0.5 - 1.1 * (edit.changed_functions.min(3) as f32).ln() + when(edit.is_in_test, -1.5),
-            false => -1.1 * (edit.changed_functions.min(16) as f32).ln() + when(edit.is_in_test, -4.8),
-        };
-        BASELINE + edit.score() + likeness + fit + setting + when(is_feature, -1.5)
+        let likeness =
+            self.similarity + 1.3 * self.shared_words.ln_1p() + self.site_vocabulary + when(self.is_exact_site, 1.1)
+                - 0.6 * (self.extra_statements as f32).ln_1p();
+        let fit = 0.8 * self.fitting_share + when(self.has_unseen_name, -0.25) + when(self.has_foreign_word, -1.0);
+        let brings_something_new = edit.uses_new_name || self.has_unseen_name;
+        let is_feature = edit.kind == EditKind::Addition && brings_something_new && !edit.intent.fixes;
+        // Fixes are mostly small changes outside the tests, and a block is alike more easily than a function.
+        let setting = -0.7 * (edit.changed_functions.min(16) as f32).ln()
+            + when(edit.is_in_test, -2.0)
+            + when(self.is_in_same_function, -1.6)
+            + when(self.is_second_choice, -1.1);
+        let score = BASELINE + edit.score() + likeness + fit + setting + when(is_feature, -1.5);
+        match (self.has_missing_name, self.is_plain_case()) {
+            // Without the fix's names, the copy cannot take the fix.
+            (true, _) => score.min(WARNING_SCORE - 0.1),
+            (false, true) => score.max(WARNING_SCORE),
+            (false, false) => score,
+        }
+    }
+
+    /// A test or an operator changed in one of two twins is worth a comment in any setting.
+    fn is_plain_case(&self) -> bool {
+        let edit = self.edit;
+        let is_pointed =
+            matches!(edit.kind, EditKind::Guard | EditKind::Condition | EditKind::Arithmetic | EditKind::Release);
+        let is_twin = self.similarity >= 0.85 && self.context >= 0.85 && self.is_exact_site && !self.is_second_choice;
+        let is_particular =
+            edit.uses_new_name || self.has_unseen_name || self.has_foreign_word || self.fitting_share < 0.9;
+        // Accessors and stubs are twins by their nature.
+        is_pointed
+            && is_twin
+            && !is_particular
+            && self.matched_tokens >= 30.0
+            && !(edit.intent.tidies || edit.intent.adds)
     }
 
     pub fn confidence(&self) -> f32 {
-        1.0 / (1.0 + (0.8 - self.score()).exp())
+        1.0 / (1.0 + (0.6 - self.score()).exp())
     }
 
     /// Whether a second place in one copy is alike enough to be patched as well.

@@ -8,14 +8,16 @@ use itertools::Itertools;
 use super::kind::EditKind;
 use super::names::substitutions;
 use super::{Edit, Revision};
-use crate::align::{Alignment, Relation};
+use crate::align::Alignment;
 use crate::rules::words::Words;
 use crate::snapshot::Located;
-use crate::syntax::{Function, Role, TokenKind};
+use crate::syntax::{Function, Token, TokenKind};
 
 /// How many statements on either side of an edit are aligned.
 const REACH: usize = 8;
 const MAX_PLACES_PER_EDIT: usize = 12;
+/// In tokens.
+const SMALL_EDIT: usize = 8;
 
 /// A place in a copy that lacks one edit.
 pub struct Site {
@@ -33,103 +35,102 @@ impl Site {
     /// `whole` aligns the old version with the copy, where the copy is another function.
     pub fn all(revision: &Revision, copy: &Located, whole: Option<&Arc<Alignment>>) -> Vec<Self> {
         let (old, function) = (&*revision.old.function, &*copy.function);
-        let token_map = |alignment: &Alignment| {
+        let with_tokens = |alignment: Arc<Alignment>| {
             let mut tokens = vec![None; old.tokens.len()];
             alignment.token_pairs(old, function, |_, _| true).into_iter().for_each(|(a, b)| tokens[a] = Some(b));
-            Arc::<[_]>::from(tokens)
+            (alignment, Arc::<[_]>::from(tokens))
         };
-        let whole_tokens = std::cell::LazyCell::new(|| whole.map(|whole| token_map(whole)));
-        let mut sites = Vec::new();
+        let by_whole = std::cell::LazyCell::new(|| whole.cloned().map(with_tokens));
+        let mut sites: Vec<Self> = Vec::new();
         for (number, edit) in revision.edits.iter().enumerate().filter(|(_, edit)| edit.matters()) {
-            let mut found: Vec<Self> = Vec::new();
             for anchor in anchors(edit, old) {
-                let paired = whole.and_then(|whole| whole.pair_of(anchor)).map(|pair| pair.right);
+                let partner = |alignment: &Alignment| alignment.pair_of(anchor).map(|pair| pair.right);
+                let paired = whole.and_then(|whole| partner(whole));
                 for statement in paired.into_iter().chain(look_alikes(old, anchor, function)) {
-                    if found
-                        .iter()
-                        .any(|site| site.alignment.pair_of(anchor).is_some_and(|pair| pair.right == statement))
-                    {
+                    if sites.iter().any(|site| site.edit == number && partner(&site.alignment) == Some(statement)) {
                         continue;
                     }
+                    let around = || {
+                        with_tokens(
+                            Alignment::around(old, function, (anchor, statement), REACH + edit.old.len()).into(),
+                        )
+                    };
                     let (alignment, tokens) =
-                        match whole.filter(|_| paired == Some(statement)).zip(whole_tokens.as_ref()) {
-                            Some((whole, tokens)) => (Arc::clone(whole), Arc::clone(tokens)),
-                            None => {
-                                let around =
-                                    Alignment::around(old, function, (anchor, statement), REACH + edit.old.len());
-                                let tokens = token_map(&around);
-                                (Arc::new(around), tokens)
-                            }
-                        };
-                    found.push(Self { edit: number, anchor, statement, alignment, tokens });
+                        (paired == Some(statement)).then(|| by_whole.clone()).flatten().unwrap_or_else(around);
+                    sites.push(Self { edit: number, anchor, statement, alignment, tokens });
                 }
             }
-            sites.extend(found.into_iter().filter(|site| {
-                site.has_old_form(revision, function)
-                    && !site.is_covered(revision, copy)
-                    && !site.is_source_of_bad_paste(revision, function)
-            }));
         }
+        let owners = old.token_owners();
+        sites.retain(|site| {
+            site.has_old_form(revision, function, &owners) && site.has_room(revision, function, &owners)
+        });
+        // The fixed function itself has the new form, of course.
+        sites
+            .retain(|site| !site.is_covered(revision, copy) && (whole.is_none() || !site.has_new_form(revision, copy)));
+        sites.retain(|site| !site.is_source_of_bad_paste(revision, function));
         sites
     }
 
-    /// Whether the copy has what the edit removes, and a gap where it adds to a statement.
-    fn has_old_form(&self, revision: &Revision, copy: &Function) -> bool {
+    /// Whether the copy has what the edit removes or, for an insertion, the statement beside it.
+    fn has_old_form(&self, revision: &Revision, copy: &Function, owners: &[Option<usize>]) -> bool {
         let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
-        let owners = old.token_owners();
-        let is_there = |at: usize| {
-            self.tokens[at].map(|own| (&old.tokens[at], &copy.tokens[own])).is_some_and(|(token, own)| {
-                // The word that the edit is about must be the same word, or one renamed throughout.
-                let is_renamed =
-                    || old.tokens.iter().filter(|other| other.text == token.text).count() > 1 || edit.size() > 8;
-                token.text == own.text
-                    || (token.kind == TokenKind::String
-                        && !matches!(edit.kind, EditKind::Reporting | EditKind::Removal))
-                    || (token.is_name()
-                        && self.alignment.names.explains(token, own)
-                        && is_renamed()
-                        && edit.added(fixed).all(|new| new.text != own.text || new.is_private()))
-            })
+        if edit.old.is_empty() {
+            let own = old.token_indices(self.anchor);
+            return self.anchor == 0
+                || 4 * own.iter().filter(|&&at| self.tokens[at as usize].is_some()).count() >= 3 * own.len();
+        }
+        let stands_for = |token: &Token, own: &Token| match token.kind {
+            _ if token.text == own.text => true,
+            TokenKind::String => !matches!(edit.kind, EditKind::Reporting | EditKind::Removal),
+            // A small edit is about that very word, so only a renaming that shows elsewhere will do.
+            TokenKind::Name | TokenKind::Primitive => {
+                self.alignment.names.explains(token, own)
+                    && (edit.size() > SMALL_EDIT
+                        || old.tokens.iter().filter(|other| other.text == token.text).count() > 1)
+                    && edit.added(fixed).all(|new| new.text != own.text || new.is_private())
+            }
+            _ => false,
         };
         let removed =
             edit.hunks.iter().flat_map(|hunk| hunk.old.clone()).filter(|&at| owners[at].is_some()).collect_vec();
-        let absent = removed.iter().filter(|&&at| !is_there(at)).count();
+        let absent = removed
+            .iter()
+            .filter(|&&at| !self.tokens[at].is_some_and(|own| stands_for(&old.tokens[at], &copy.tokens[own])));
+        8 * absent.count() <= removed.len()
+    }
+
+    /// Whether the copy has nothing of its own where a short edit adds to a statement.
+    fn has_room(&self, revision: &Revision, copy: &Function, owners: &[Option<usize>]) -> bool {
+        let edit = &revision.edits[self.edit];
         let is_open = |gap: &Range<usize>| {
             let (before, after) = (self.tokens[gap.start - 1], self.tokens.get(gap.end).copied().flatten());
-            let is_inside = owners[gap.start - 1].is_some() && owners.get(gap.end) == Some(&owners[gap.start - 1]);
-            let is_at_start =
-                gap.is_empty() && !edit.old.is_empty() && owners.get(gap.end) == Some(&Some(self.anchor)) && !is_inside;
-            if is_at_start {
-                return after == Some(copy.nodes[copy.statements[self.statement].node].tokens().start);
+            match (owners[gap.start - 1], owners.get(gap.end).copied().flatten()) {
+                (Some(one), Some(same)) if one == same => {
+                    before.zip(after).is_some_and(|(before, after)| after - before == gap.len() + 1)
+                }
+                (_, Some(next)) if gap.is_empty() && edit.old.contains(&next) && next == self.anchor => {
+                    after == Some(copy.nodes[copy.statements[self.statement].node].tokens().start)
+                }
+                _ => true,
             }
-            !is_inside || before.zip(after).is_some_and(|(before, after)| after - before == gap.len() + 1)
         };
-        let is_lookalike = self.alignment.pair_of(self.anchor).is_some_and(|pair| pair.relation != Relation::Edited)
-            || !edit.old.is_empty()
-            || self.anchor == 0
-            || {
-                let own = old.token_indices(self.anchor);
-                4 * own.iter().filter(|&&at| self.tokens[at as usize].is_some()).count() >= 3 * own.len()
-            };
-        8 * absent <= removed.len()
-            && is_lookalike
-            && (edit.size() > 24 || edit.hunks.iter().all(|hunk| is_open(&hunk.old)))
+        edit.size() > 3 * SMALL_EDIT || edit.hunks.iter().all(|hunk| is_open(&hunk.old))
     }
 
     /// An edit that finishes a paste's renaming says nothing against the function that was pasted from.
     fn is_source_of_bad_paste(&self, revision: &Revision, copy: &Function) -> bool {
         let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
-        let words = |function: &Function, at: usize| Words::of(&function.source.display(&function.tokens[at]));
-        edit.hunks
+        let mut swaps = edit
+            .hunks
             .iter()
-            .filter(|hunk| hunk.old.len() == 1 && hunk.new.len() == 1 && old.tokens[hunk.old.start].role != Role::None)
-            .any(|hunk| {
-                let (wrong, right) = (words(old, hunk.old.start), words(fixed, hunk.new.start));
-                let is_unrenamed = self.tokens[hunk.old.start].is_some_and(|own| words(copy, own) == wrong);
-                is_unrenamed
-                    && substitutions(self, old, copy)
-                        .any(|substitution| substitution.apply(&right).as_ref() == Some(&wrong))
-            })
+            .filter(|hunk| hunk.old.len() == 1 && hunk.new.len() == 1 && old.tokens[hunk.old.start].is_name());
+        swaps.any(|hunk| {
+            let (wrong, right) = (Words::at(old, hunk.old.start), Words::at(fixed, hunk.new.start));
+            self.tokens[hunk.old.start].is_some_and(|own| Words::at(copy, own) == wrong)
+                && substitutions(self, old, copy)
+                    .any(|substitution| substitution.apply(&right).as_ref() == Some(&wrong))
+        })
     }
 
     /// The copy's statements at the edit, or on both sides of an insertion.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::edit::{Edit, Hunk};
+use super::edit::Hunk;
 use super::names::Counterpart;
 use super::style::Style;
 use super::{Revision, Site};
@@ -30,11 +30,8 @@ impl<'a> Transplant<'a> {
 impl Site {
     /// The patch for some sites of one copy. It is all or nothing, since half a fix can be worse than none.
     pub fn repair(sites: &[&Self], revision: &Revision, copy: &Located) -> Option<Repair> {
-        let is_half_a_move = |(number, edit): (usize, &Edit)| {
-            sites.iter().all(|site| site.edit != number)
-                && sites.iter().any(|site| revision.is_move(&revision.edits[site.edit], edit))
-        };
-        if revision.edits.iter().enumerate().any(is_half_a_move) {
+        let edits = sites.iter().map(|site| site.edit).collect_vec();
+        if !edits.iter().all(|&edit| revision.moves_are_within(edit, &edits)) {
             return None;
         }
         let mut splices = Vec::new();

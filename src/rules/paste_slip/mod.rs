@@ -28,8 +28,8 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
                 slips.into_iter().map(move |slip| (slip, parallel))
             });
             let slips = slips
-                .sorted_by_key(|(slip, _)| (slip.token, std::cmp::Reverse(slip.followers)))
-                .unique_by(|(slip, _)| slip.token);
+                .sorted_by_key(|(slip, _)| (slip.left_behind.token, std::cmp::Reverse(slip.followers.len())))
+                .unique_by(|(slip, _)| slip.left_behind.token);
             findings.extend(slips.map(|(slip, parallel)| finding(subject, parallel, &slip, &mut ids)));
         }
         Ok(findings)
@@ -38,11 +38,11 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
 }
 
 fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -> Finding {
-    let (copy, source) = (subject.located, &parallel.source);
+    let (copy, source, pair) = (subject.located, &parallel.source, slip.left_behind);
     let (function, other) = (&copy.function, &source.function);
-    let (token, source_token) = (&function.tokens[slip.token], &other.tokens[slip.source_token]);
-    let location = Place::of_bug(copy, slip.statement..slip.statement + 1, token.line);
-    let original = Place::of_bug(source, slip.source_statement..slip.source_statement + 1, source_token.line);
+    let (token, source_token) = (&function.tokens[pair.token], &other.tokens[pair.source_token]);
+    let location = Place::of_bug(copy, pair.statement..pair.statement + 1, token.line);
+    let original = Place::of_bug(source, pair.source_statement..pair.source_statement + 1, source_token.line);
 
     let message =
         Message::default().code(function.source.display(token)).words(" should probably be ").code(&slip.should_be);
@@ -51,8 +51,8 @@ fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -
         false => message.words(". This code follows ").function(&original),
     };
     let (to, from) = (
-        function.source.display(&function.tokens[slip.example.0]),
-        other.source.display(&other.tokens[slip.example.1]),
+        function.source.display(&function.tokens[slip.followers[0].token]),
+        other.source.display(&other.tokens[slip.followers[0].source_token]),
     );
     let message = message
         .words(", with ")
@@ -65,12 +65,12 @@ fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -
         Repair::of(copy, vec![Splice { span: token.span(), text: slip.should_be.clone().into() }]).unwrap_or_default();
     let id = ids.next(Rule::PasteSlip, copy, Some(token.text.into()), 0);
     // Tests cross their inputs over on purpose.
-    let level = if file_role::is_test(&copy.path) && (slip.followers < 3 || !token.is_private()) {
+    let level = if file_role::is_test(&copy.path) && (slip.followers.len() < 3 || !token.is_private()) {
         Level::Note
     } else {
         Level::Warning
     };
-    let confidence = 1.0 - 1.0 / (slip.followers + 1) as f32;
+    let confidence = 1.0 - 1.0 / (slip.followers.len() + 1) as f32;
     Finding {
         clone_type: parallel.alignment.clone_type,
         similarity: Share(parallel.alignment.similarity),

@@ -16,17 +16,20 @@ const NEAR: usize = 3;
 /// With one renaming to go by, this many tokens near it must run parallel.
 const MIN_TOKENS_FOR_ONE_FOLLOWER: usize = 18;
 
-pub struct Slip {
+/// Two names in the same place of the subject and of its source.
+#[derive(Clone, Copy)]
+pub struct NamePair {
     pub statement: usize,
-    /// The name left behind, and the same name in the source.
     pub token: usize,
-    pub source_token: usize,
     pub source_statement: usize,
+    pub source_token: usize,
+}
+
+pub struct Slip {
+    pub left_behind: NamePair,
     pub should_be: String,
-    /// One renaming that shows the pattern: a token of the subject, and the source's.
-    pub example: (usize, usize),
-    /// How many names follow the pattern.
-    pub followers: usize,
+    /// The names that do follow the pattern, the nearest first.
+    pub followers: Vec<NamePair>,
 }
 
 /// The names that a file uses, by their words.
@@ -48,114 +51,112 @@ impl Spellings {
     }
 }
 
-struct NamePair {
-    statement: (usize, usize),
-    token: (usize, usize),
-    is_renamed: bool,
-}
-
 pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() -> &'a Spellings) -> Vec<Slip> {
-    let (function, source) = (&*subject.located.function, &*parallel.source.function);
-    let mut pairs = Vec::new();
-    for pair in &parallel.alignment.pairs {
-        let names = pair
-            .token_pairs(function, source)
-            .filter(|&(a, b)| function.tokens[a].kind == TokenKind::Name && source.tokens[b].kind == TokenKind::Name);
-        pairs.extend(names.map(|(a, b)| NamePair {
-            statement: (pair.left, pair.right),
-            token: (a, b),
-            is_renamed: function.tokens[a].text != source.tokens[b].text,
-        }));
-    }
-    let (renamed, unchanged): (Vec<_>, Vec<_>) = pairs.iter().partition(|pair| pair.is_renamed);
-    let is_open = |pair: &&NamePair| {
-        let (own, other) = pair.statement;
-        parallel.focus.contains(&own)
-            && subject.change.is_novel[own]
-            && function.statements[own].shape == source.statements[other].shape
-    };
-    if parallel.alignment.similarity < MIN_SIMILARITY || renamed.is_empty() || !unchanged.iter().any(is_open) {
+    if parallel.alignment.similarity < MIN_SIMILARITY {
         return Vec::new();
     }
-    let words = |function: &Function, at: usize| Words::of(&function.source.display(&function.tokens[at]));
-    let patterns = renamed.iter().filter_map(|pair| {
-        Some((Substitution::between(&words(source, pair.token.1), &words(function, pair.token.0))?, *pair))
+    let (function, source) = (&*subject.located.function, &*parallel.source.function);
+    let pairs = parallel.alignment.pairs.iter().flat_map(|pair| {
+        let (statement, source_statement) = (pair.left, pair.right);
+        pair.token_pairs(function, source).map(move |(token, source_token)| NamePair {
+            statement,
+            token,
+            source_statement,
+            source_token,
+        })
     });
-    let patterns = patterns.into_group_map();
-    let unchanged = unchanged.into_iter().map(|pair| (pair, words(function, pair.token.0))).collect_vec();
+    let names = pairs.filter(|pair| {
+        [&function.tokens[pair.token], &source.tokens[pair.source_token]]
+            .iter()
+            .all(|token| token.kind == TokenKind::Name)
+    });
+    let (unchanged, renamed): (Vec<_>, Vec<_>) =
+        names.partition(|pair| function.tokens[pair.token].text == source.tokens[pair.source_token].text);
+    let is_open = |pair: &NamePair| {
+        parallel.focus.contains(&pair.statement)
+            && subject.change.is_novel[pair.statement]
+            && function.statements[pair.statement].shape == source.statements[pair.source_statement].shape
+    };
+    if renamed.is_empty() || !unchanged.iter().any(is_open) {
+        return Vec::new();
+    }
 
-    let mut slips = Vec::new();
-    for (pattern, followers) in patterns.iter().sorted_by_key(|(_, followers)| followers[0].token) {
+    let pattern_of = |pair: &NamePair| {
+        Substitution::between(&Words::at(source, pair.source_token), &Words::at(function, pair.token))
+    };
+    let patterns = renamed.into_iter().filter_map(|pair| Some((pattern_of(&pair)?, pair))).into_group_map();
+    let unchanged = unchanged.into_iter().map(|pair| (pair, Words::at(function, pair.token))).collect_vec();
+    let slip_of = |(pattern, followers): (&Substitution, &Vec<NamePair>)| {
         let left_behind = unchanged.iter().filter_map(|(pair, name)| {
-            let spelling = function.source.display(&function.tokens[pair.token.0]);
-            let words = pattern.apply(name)?;
-            Some((*pair, spellings().find(&words, &spelling)?))
+            let wanted = pattern.apply(name)?;
+            Some((*pair, spellings().find(&wanted, &function.source.display(&function.tokens[pair.token]))?))
         });
-        let Ok((pair, should_be)) = left_behind.exactly_one() else { continue };
+        let (left_behind, should_be) = left_behind.exactly_one().ok().filter(|(pair, _)| is_open(pair))?;
+        let followers = followers.iter().copied().sorted_by_key(|other| other.distance_to(left_behind)).collect();
+        let slip = Slip { left_behind, should_be: should_be.clone(), followers };
+        let is_near = |pairs: &[NamePair]| pairs.iter().any(|pair| pair.distance_to(left_behind) <= NEAR);
+        let distractions = patterns.iter().filter(|(other, pairs)| *other != pattern && is_near(pairs)).count();
+        let is_slip = slip.is_convincing(function, parallel, distractions) && !slip.looks_intended(function, parallel);
+        (is_slip && may_replace(subject.located, left_behind.token, should_be)).then_some(slip)
+    };
+    patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
+}
 
-        if !is_open(&pair) || !may_replace(subject.located, pair.token.0, should_be) {
-            continue;
-        }
-        let distance =
-            |other: &NamePair| if other.statement.0 == 0 { 1 } else { other.statement.0.abs_diff(pair.statement.0) };
-        let nearest = followers.iter().min_by_key(|other| distance(other)).expect("a pattern comes from a renaming");
-        let distractions = patterns
-            .iter()
-            .filter(|(other, pairs)| *other != pattern && pairs.iter().any(|pair| distance(pair) <= NEAR))
-            .count();
-        let near = parallel
-            .alignment
-            .pairs
-            .iter()
-            .filter(|other| other.left > 0 && other.left.abs_diff(pair.statement.0) <= NEAR);
+impl NamePair {
+    /// In statements. The header speaks for the whole function, so it is near everything.
+    fn distance_to(self, other: Self) -> usize {
+        if self.statement == 0 { 1 } else { self.statement.abs_diff(other.statement) }
+    }
+}
+
+impl Slip {
+    /// `distractions` counts the other renamings nearby. Among many, one pattern may hold by chance.
+    fn is_convincing(&self, function: &Function, parallel: &Parallel, distractions: usize) -> bool {
+        let (source, slip) = (&*parallel.source.function, self.left_behind);
+        let (wrong, original) = (&function.tokens[slip.token], &source.tokens[slip.source_token]);
         let is_whole_copy = !parallel.is_same_function && function.shape() == source.shape();
-        let is_same_name = |other: &&NamePair| source.tokens[other.token.1].text == source.tokens[pair.token.1].text;
+        let same_name =
+            self.followers.iter().filter(|other| source.tokens[other.source_token].text == original.text).count();
         // The old name of a variable now means something outside the function.
-        let has_escaped = source.tokens[pair.token.1].is_private() && !function.tokens[pair.token.0].is_private();
-        let is_convincing = match followers[..] {
-            // In a copy of a whole function, other renamings distract from nothing.
-            _ if is_whole_copy
-                && followers.iter().copied().filter(is_same_name).count() >= if has_escaped { 1 } else { 3 } =>
-            {
-                true
-            }
+        let has_escaped = original.is_private() && !wrong.is_private();
+        if is_whole_copy && (same_name >= 3 || (has_escaped && same_name >= 1)) {
+            return true;
+        }
+        let is_akin = Words::at(function, slip.token).overlaps(&Words::of(&self.should_be));
+        let is_beside = self.followers[0].distance_to(slip) < NEAR;
+        match self.followers[..] {
             // The function's own name says what it is for.
-            [only] if only.statement.0 == 0 => {
-                function.tokens[only.token.0].role == Role::Callee && is_whole_copy && distractions == 0
+            [only] if only.statement == 0 => {
+                function.tokens[only.token].role == Role::Callee
+                    && is_whole_copy
+                    && distractions == 0
+                    && (is_akin || wrong.role == Role::Global)
             }
             [_] => {
-                near.map(|other| function.statements[other.left].token_count()).sum::<usize>()
-                    >= MIN_TOKENS_FOR_ONE_FOLLOWER
-                    && distance(nearest) <= 2
-                    && distractions <= 1
-                    && words(function, pair.token.0).overlaps(&Words::of(should_be))
+                let near = parallel
+                    .alignment
+                    .pairs
+                    .iter()
+                    .filter(|pair| pair.left > 0 && pair.left.abs_diff(slip.statement) <= NEAR);
+                let tokens: usize = near.map(|pair| function.statements[pair.left].token_count()).sum();
+                tokens >= MIN_TOKENS_FOR_ONE_FOLLOWER && is_beside && distractions <= 1 && is_akin
             }
-            _ => distractions <= 3 && (distance(nearest) <= 2 || followers.len() > 2),
-        };
-        // Where the source uses both names, they play two parts, and neither stands for the other.
-        let source_has_both = parallel
-            .alignment
-            .right
-            .clone()
-            .flat_map(|at| source.tokens_of(at))
-            .any(|token| source.source.is(token, should_be));
-        // Rows that go through every combination are no slips of one another.
-        let repeats_a_row =
-            followers.len() == 1 && would_repeat_a_row(function, pair.statement.0, pair.token.0, should_be);
-        let is_terse = should_be.len() == 1 && followers.len() < 3;
-        if is_convincing && !source_has_both && !repeats_a_row && !is_terse {
-            slips.push(Slip {
-                statement: pair.statement.0,
-                source_statement: pair.statement.1,
-                token: pair.token.0,
-                source_token: pair.token.1,
-                should_be: should_be.clone(),
-                example: nearest.token,
-                followers: followers.len(),
-            });
+            [_, _] => distractions <= 3 && is_beside && self.should_be.len() > 1,
+            _ => distractions <= 3,
         }
     }
-    slips
+
+    fn looks_intended(&self, function: &Function, parallel: &Parallel) -> bool {
+        let (source, right) = (&parallel.source.function, hash_text(self.should_be.as_bytes()));
+        // Where the source uses both names, they play two parts, and neither stands for the other.
+        let source_has_both =
+            parallel.alignment.right.clone().flat_map(|at| source.tokens_of(at)).any(|token| token.text == right);
+        // Rows that go through every combination are no slips of one another.
+        let corrected = function.token_indices(self.left_behind.statement).iter().map(|&at| at as usize);
+        let corrected = corrected.map(|at| if at == self.left_behind.token { right } else { function.tokens[at].text });
+        let is_a_row = |at: usize| function.tokens_of(at).map(|token| token.text).eq(corrected.clone());
+        source_has_both || (self.followers.len() == 1 && (1..function.statements.len()).any(is_a_row))
+    }
 }
 
 /// Whether a name of the file could stand where this token does.
@@ -179,12 +180,4 @@ fn may_replace(located: &Located, at: usize, name: &str) -> bool {
                 && !(wrong.role == Role::Field && is_local && !is_member(&file.tokens, other))
         }),
     }
-}
-
-fn would_repeat_a_row(function: &Function, statement: usize, wrong: usize, name: &str) -> bool {
-    let corrected =
-        |&at: &u32| if at as usize == wrong { hash_text(name.as_bytes()) } else { function.tokens[at as usize].text };
-    let corrected = function.token_indices(statement).iter().map(corrected).collect_vec();
-    (1..function.statements.len())
-        .any(|other| function.tokens_of(other).map(|token| token.text).eq(corrected.iter().copied()))
 }
