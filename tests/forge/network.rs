@@ -105,9 +105,10 @@ fn a_redirect_is_followed_within_the_forge_and_to_no_other_host() {
     for platform in BOTH {
         let (scene, other) = (Scene::with_two_findings(platform), Scene::new(platform));
         let redirect_writes_to = |host: String| {
+            let mut is_first_try = false;
             scene.forge.state().faults = Box::new(move |request| {
-                let is_first = is_write(request) && request.url.query().is_none();
-                is_first.then(|| Fault::Redirect(format!("{host}{}?moved", request.url.path())))
+                is_first_try = is_write(request) && !is_first_try;
+                is_first_try.then(|| Fault::Redirect(format!("{host}{}", request.url.path())))
             });
         };
         redirect_writes_to(other.forge.url());

@@ -37,6 +37,8 @@ class Description:
 
     def __init__(self, path: Path) -> None:
         self.document = json.loads(path.read_bytes())
+        # The one known gap: GitHub sends null for the line of an outdated comment, and does not say so here.
+        self.document["components"]["schemas"]["pull-request-review-comment"]["properties"]["line"]["nullable"] = True
 
     def check(self, exchange: dict[str, Any]) -> str:
         operation = self.operation(exchange["method"].lower(), exchange["path"].removeprefix("/api/v3"))
@@ -121,7 +123,8 @@ def test_every_graphql_request_is_valid_for_githubs_schema() -> None:
     for request in requests:
         operation = graphql.get_operation_ast(documents[request["query"]])
         assert operation is not None
-        assert isinstance(get_variable_values(schema, operation.variable_definitions, request["variables"]), dict)
+        errors = get_variable_values(schema, operation.variable_definitions or (), request["variables"])
+        assert not isinstance(errors, list), errors
 
 
 @pytest.mark.parametrize("name", ["clean", "duplicate", "fix"])
