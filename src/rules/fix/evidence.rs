@@ -13,7 +13,7 @@ use crate::change::{Change, FunctionChange, Status};
 use crate::rules::file_role::is_test;
 use crate::rules::words::Words;
 use crate::snapshot::Located;
-use crate::syntax::{Function, Token, TokenKind};
+use crate::syntax::{Function, Role, Token, TokenKind};
 
 /// A token this far from the edit counts half.
 const HALF_DISTANCE: f32 = 24.0;
@@ -50,6 +50,7 @@ pub struct EditEvidence {
     /// The callees, fields, literals and operators that the function gains and loses by it.
     pub words_gained: usize,
     pub words_lost: usize,
+    pub declares_variable: bool,
     pub uses_new_name: bool,
     pub drops_retired_name: bool,
     pub changed_functions: usize,
@@ -89,7 +90,7 @@ impl EditEvidence {
         let (edit, old, fixed) = (&revision.edits[edit], &*revision.old.function, &*revision.new.function);
         let unanswered = |function: &Function, tokens: &mut dyn Iterator<Item = &Token>, answers: Vec<&Token>| {
             let is_word = |token: &&Token| {
-                token.is_vocabulary()
+                (token.is_vocabulary() && token.role != Role::Type)
                     || (matches!(token.kind, TokenKind::Operator | TokenKind::Keyword)
                         && !function.source.is(token, "="))
             };
@@ -103,6 +104,7 @@ impl EditEvidence {
             kind: edit.kind,
             words_gained: unanswered(fixed, &mut edit.added(fixed), all_removed.collect()),
             words_lost: unanswered(old, &mut edit.removed(old), all_added.collect()),
+            declares_variable: edit.hunks.iter().any(|hunk| declares(old, &hunk.old) || declares(fixed, &hunk.new)),
             uses_new_name: edit
                 .added(fixed)
                 .any(|token| token.is_vocabulary() && change.new_names.contains(&token.text)),
@@ -170,6 +172,10 @@ impl Evidence {
             fitting_share: 0.0,
         })
     }
+}
+
+fn declares(function: &Function, tokens: &Range<usize>) -> bool {
+    tokens.clone().any(|at| function.tokens[at].role == Role::Local(at as u32))
 }
 
 /// Sums the chosen tokens of the body, each by how near it is to the edited ones.

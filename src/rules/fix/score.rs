@@ -37,10 +37,13 @@ impl EditEvidence {
 
     fn score(self) -> f32 {
         use EditKind::*;
-        let only_rearranges = matches!(self.kind, Expression | Rewrite) && self.words_gained + self.words_lost == 0;
+        // The same words, with a variable more or less.
+        let only_rearranges = matches!(self.kind, Expression | Rewrite)
+            && self.words_gained + self.words_lost == 0
+            && self.declares_variable;
         let kind = match self.kind {
             Cosmetic | Reporting => f32::NEG_INFINITY,
-            _ if only_rearranges => -2.5,
+            _ if only_rearranges => f32::NEG_INFINITY,
             Value => -0.7,
             Operand | Addition | Typing | Expression | Rewrite => -0.2,
             Guard | Condition | Arithmetic | Release | Removal | Callee => 0.0,
@@ -74,8 +77,8 @@ impl Evidence {
         match (self.has_missing_name, self.is_plain_case()) {
             // Without the fix's names, the copy cannot take the fix.
             (true, _) => score.min(WARNING_SCORE - 0.1),
-            (false, true) => score.max(WARNING_SCORE),
-            (false, false) => score,
+            (false, true) if score.is_finite() => score.max(WARNING_SCORE),
+            (false, _) => score,
         }
     }
 
@@ -84,7 +87,9 @@ impl Evidence {
         let edit = self.edit;
         let is_pointed =
             matches!(edit.kind, EditKind::Guard | EditKind::Condition | EditKind::Arithmetic | EditKind::Release);
-        let is_twin = self.similarity >= 0.85 && self.context >= 0.85 && self.is_exact_site && !self.is_second_choice;
+        // A block's surroundings end where the block does.
+        let is_surrounded_alike = self.context >= 0.85 || (self.is_a_further_block() && self.shared_words >= 5.0);
+        let is_twin = self.similarity >= 0.85 && is_surrounded_alike && self.is_exact_site && !self.is_second_choice;
         let is_particular =
             edit.uses_new_name || self.has_unseen_name || self.has_foreign_word || self.fitting_share < 0.9;
         // Accessors and stubs are twins by their nature.
@@ -101,7 +106,7 @@ impl Evidence {
 
     /// Whether a second place in one copy is alike enough to be patched as well.
     pub fn is_a_further_block(&self) -> bool {
-        self.is_exact_site && self.site_vocabulary >= 0.95 && self.context >= 0.7
+        self.is_exact_site && self.site_vocabulary >= 0.95 && self.context >= 0.65
     }
 
     /// Whether the edit goes into a patch that another edit has earned.

@@ -139,7 +139,8 @@ impl Slip {
                     .iter()
                     .filter(|pair| pair.left > 0 && pair.left.abs_diff(slip.statement) <= NEAR);
                 let tokens: usize = near.map(|pair| function.statements[pair.left].token_count()).sum();
-                tokens >= MIN_TOKENS_FOR_ONE_FOLLOWER && is_beside && distractions <= 1 && is_akin
+                let is_terse = function.statements[slip.statement].token_count() < 5;
+                tokens >= MIN_TOKENS_FOR_ONE_FOLLOWER && !is_terse && is_beside && distractions <= 1 && is_akin
             }
             [_, _] => distractions <= 3 && is_beside && self.should_be.len() > 1,
             _ => distractions <= 3,
@@ -155,7 +156,9 @@ impl Slip {
         let corrected = function.token_indices(self.left_behind.statement).iter().map(|&at| at as usize);
         let corrected = corrected.map(|at| if at == self.left_behind.token { right } else { function.tokens[at].text });
         let is_a_row = |at: usize| function.tokens_of(at).map(|token| token.text).eq(corrected.clone());
-        source_has_both || (self.followers.len() == 1 && (1..function.statements.len()).any(is_a_row))
+        let is_there_already = function.tokens_of(self.left_behind.statement).any(|token| token.text == right);
+        source_has_both
+            || (self.followers.len() == 1 && (is_there_already || (1..function.statements.len()).any(is_a_row)))
     }
 }
 
