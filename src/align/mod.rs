@@ -64,6 +64,14 @@ pub enum Eligibility {
     Barred,
 }
 
+/// The share of a statement's tokens that its best match in another function has. It is far cheaper
+/// than an alignment.
+pub fn best_match(left: &Function, statement: usize, right: &Function) -> f32 {
+    let weights =
+        (1..right.statements.len()).filter_map(|other| Sides { left, right }.matched_weight(statement, other));
+    weights.max().unwrap_or(0) as f32 / (TOKEN as usize * left.statements[statement].token_count().max(1)) as f32
+}
+
 impl Pair {
     /// The indices of the two statements' tokens that stand for each other.
     pub fn token_pairs<'a>(self, left: &'a Function, right: &'a Function) -> impl Iterator<Item = (usize, usize)> {

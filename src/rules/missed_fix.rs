@@ -15,6 +15,9 @@ use crate::snapshot::FunctionId;
 
 /// Candidates are aligned this many at a time, for as long as most of them turn out to be copies.
 const ROUND: usize = 8;
+/// In a change of more functions than this only the closest copies can score, so fewer are tried.
+const LARGE_CHANGE: usize = 100;
+const ROUND_IN_LARGE_CHANGE: usize = 2;
 const MAX_CANDIDATES: usize = 1_000;
 /// How many statements on either side of an edit are looked up.
 const LOOK_UP_REACH: usize = 3;
@@ -84,14 +87,15 @@ fn copies(
 ) -> Result<Vec<(FunctionId, Lacking)>> {
     let mut found = Vec::from_iter(examine(context, subject.id, revision, change)?);
     let mut tried = FxHashSet::default();
+    let size = if context.subjects.len() > LARGE_CHANGE { ROUND_IN_LARGE_CHANGE } else { ROUND };
     for ranking in rankings.iter().chain([&subject.neighbours]) {
-        for round in ranking.chunks(ROUND) {
+        for round in ranking.chunks(size) {
             let untried = round.iter().map(|hit| hit.function).filter(|&id| tried.insert(id)).collect_vec();
             let lacking =
                 untried.par_iter().map(|&id| examine(context, id, revision, change)).collect::<Result<Vec<_>>>()?;
             let before = found.len();
             found.extend(lacking.into_iter().flatten());
-            if 2 * found[before..].iter().filter(|(_, copy)| copy.score() >= WARNING_SCORE).count() <= ROUND {
+            if 2 * found[before..].iter().filter(|(_, copy)| copy.score() >= WARNING_SCORE).count() <= size {
                 break;
             }
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Kind, Language, Node, NodeId, Role, Slot, Source, Statement, Token, hash_of};
+use super::{Kind, Language, Node, NodeId, Role, Slot, Source, Statement, Token};
 
 pub struct Function {
     pub name: String,
@@ -17,6 +17,7 @@ pub struct Function {
     pub statements: Vec<Statement>,
     /// How many places the parser could not make sense of.
     pub parse_errors: usize,
+    pub(super) shape: u64,
     /// The statements' tokens, statement by statement.
     pub(super) owned_tokens: Vec<u32>,
 }
@@ -34,7 +35,7 @@ impl Function {
 
     /// A hash of the body with every name and literal made the same.
     pub fn shape(&self) -> u64 {
-        hash_of(self.body_tokens().iter().map(Token::shape))
+        self.shape
     }
 
     pub fn start_line(&self) -> u32 {

@@ -8,7 +8,7 @@ use super::language::Grammar;
 use super::parse::{ParsedBody, parse_body};
 use super::{
     Definition, Function, Kind, MAX_DEPTH, MAX_FUNCTION_TOKENS, MAX_STATEMENTS, Node, NodeId, Refusal, Role, Slot,
-    Source, SourceFile, Token, TokenKind, header, statement,
+    Source, SourceFile, Token, TokenKind, hash_of, header, statement,
 };
 
 pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Function, Refusal> {
@@ -32,6 +32,7 @@ pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Functi
         language: file.language,
         source: Arc::clone(&file.source),
         parse_errors: parsed.errors(),
+        shape: hash_of(lowering.tokens[body..].iter().map(Token::shape)),
         tokens: lowering.tokens,
         nodes: lowering.nodes,
         statements: Vec::new(),

@@ -53,6 +53,9 @@ impl Lacking {
         change: &Circumstances,
         admits: impl Fn(&Site) -> bool,
     ) -> Option<Self> {
+        if !Site::may_be_in(revision, &copy.function) {
+            return None;
+        }
         let is_other = !Arc::ptr_eq(&copy.function, &revision.new.function);
         let whole = is_other.then(|| Arc::new(Alignment::whole(&revision.old.function, &copy.function)));
         let sites = Site::all(revision, copy, whole.as_ref()).into_iter().filter(admits);

@@ -67,13 +67,15 @@ impl Evidence {
                 - 0.6 * (self.extra_statements as f32).ln_1p();
         let fit = 0.8 * self.fitting_share + when(self.has_unseen_name, -0.25) + when(self.has_foreign_word, -1.0);
         let brings_something_new = edit.uses_new_name || self.has_unseen_name;
-        let is_feature = edit.kind == EditKind::Addition && brings_something_new && !edit.intent.fixes;
+        // New code that leans on something new is a feature, or a block extracted into a helper.
+        let is_feature =
+            matches!(edit.kind, EditKind::Addition | EditKind::Rewrite) && brings_something_new && !edit.intent.fixes;
         // Fixes are mostly small changes outside the tests, and a block is alike more easily than a function.
         let setting = -0.7 * (edit.changed_functions.min(16) as f32).ln()
             + when(edit.is_in_test, -2.0)
             + when(self.is_in_same_function, -1.6)
             + when(self.is_second_choice, -1.1);
-        let score = BASELINE + edit.score() + likeness + fit + setting + when(is_feature, -1.5);
+        let score = BASELINE + edit.score() + likeness + fit + setting + when(is_feature, -3.0);
         match (self.has_missing_name, self.is_plain_case()) {
             // Without the fix's names, the copy cannot take the fix.
             (true, _) => score.min(WARNING_SCORE - 0.1),

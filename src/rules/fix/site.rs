@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::kind::EditKind;
 use super::names::substitutions;
 use super::{Edit, Revision};
-use crate::align::Alignment;
+use crate::align::{Alignment, best_match};
 use crate::rules::words::Words;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Token, TokenKind};
@@ -16,6 +16,7 @@ use crate::syntax::{Function, Token, TokenKind};
 /// How many statements on either side of an edit are aligned.
 const REACH: usize = 8;
 const MAX_PLACES_PER_EDIT: usize = 12;
+const MIN_MATCH: f32 = 0.7;
 /// In tokens.
 const SMALL_EDIT: usize = 8;
 
@@ -32,6 +33,18 @@ pub struct Site {
 }
 
 impl Site {
+    /// A quick test that most unrelated functions fail: some edit's statement and a neighbour of it have a match.
+    pub fn may_be_in(revision: &Revision, copy: &Function) -> bool {
+        let old = &*revision.old.function;
+        let has = |at: usize| at == 0 || (at < old.statements.len() && best_match(old, at, copy) >= MIN_MATCH);
+        let mut anchors = revision.edits.iter().filter(|edit| edit.matters()).flat_map(|edit| anchors(edit, old));
+        anchors.any(|at| {
+            has(at)
+                && (old.statements.len() <= 3
+                    || (at.saturating_sub(2).max(1)..=at + 2).any(|other| other != at && has(other)))
+        })
+    }
+
     /// `whole` aligns the old version with the copy, where the copy is another function.
     pub fn all(revision: &Revision, copy: &Located, whole: Option<&Arc<Alignment>>) -> Vec<Self> {
         let (old, function) = (&*revision.old.function, &*copy.function);
