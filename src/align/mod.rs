@@ -162,11 +162,21 @@ impl Alignment {
         };
         let before = (1..=reach.min(at.min(twin))).map(|step| (at - step, twin - step)).take_while(is_parallel).count();
         let after = (1..=reach).map(|step| (at + step, twin + step)).take_while(is_parallel).count();
-        // Where rows repeat, a row begins at the shallowest statement that it could.
+        // Of the rows that could be cut out, the most alike is taken, then the one that begins shallowest.
         let length = (before + 1 + after).min(reach + 1);
         let starts = (length - 1).saturating_sub(after)..=before.min(length - 1);
+        let unlike = |back: usize| {
+            (0..length)
+                .filter(|step| statements[at - back + step].shape != statements[twin - back + step].shape)
+                .count()
+        };
         let back = starts.min_by_key(|&back| {
-            (statements[at - back].depth, statements[at - back].kind != Kind::Case, back.abs_diff(length / 2))
+            (
+                unlike(back),
+                statements[at - back].depth,
+                statements[at - back].kind != Kind::Case,
+                back.abs_diff(length / 2),
+            )
         });
         let first = (at - back.unwrap_or(0), twin - back.unwrap_or(0));
         let pairs = (0..length).map(|step| (first.0 + step, first.1 + step)).collect();

@@ -1,13 +1,11 @@
 //! `clonegate backtest`: what the gate would have said of past commits. It posts nothing.
 
 use anyhow::Result;
-use bstr::ByteSlice;
-use itertools::Itertools;
 
 use super::{load_model, notify, open_repository, print};
-use crate::finding::{Finding, Level, Place};
+use crate::finding::{Level, Place};
 use crate::gate::Proposal;
-use crate::git::Head;
+use crate::git::{File, Head};
 use crate::progress;
 use crate::report::backtest::{Backtest, PastFinding};
 use crate::report::json;
@@ -38,7 +36,19 @@ pub fn run(settings: &settings::Backtest) -> Result<()> {
         backtest.blocked += reaches(Level::Error);
         backtest.not_checked.extend((!proposal.change.unreadable.is_empty()).then(|| commit.to_string()));
         for finding in findings.into_iter().filter(|finding| finding.level > Level::Note) {
-            let at_head = still_there(&finding, &today)?;
+            let mut at_head = Vec::new();
+            for bug in finding.bugs() {
+                let file = match today.files.iter().find(|file| file.path == bug.path) {
+                    Some(file) => Some(file.clone()),
+                    None => {
+                        let mut since = repository.compare(Some(commit), Head::Commit(tip))?.changes.into_iter();
+                        since
+                            .find(|change| change.old.as_ref().is_some_and(|old| old.path == bug.path))
+                            .and_then(|change| change.new)
+                    }
+                };
+                at_head.extend(file.map_or(Ok(None), |file| still_there(bug, &file, &today))?);
+            }
             backtest.findings.push(PastFinding {
                 commit: commit.to_string(),
                 subject: subject.clone(),
@@ -56,32 +66,26 @@ pub fn run(settings: &settings::Backtest) -> Result<()> {
     })
 }
 
-/// The finding's bugs that today's tree still has, token for token, in a function and a file of the same name.
-fn still_there(finding: &Finding, today: &Snapshot) -> Result<Vec<Place>> {
-    let file_name = |path: &[u8]| path.rsplit_str("/").next().map(<[u8]>::to_vec);
-    let mut places = Vec::new();
-    for bug in finding.bugs() {
-        let namesakes =
-            today.files.iter().filter(|file| file_name(&file.path) == file_name(bug.path.as_bytes())).collect_vec();
-        let same_path = namesakes.iter().find(|file| file.path == bug.path);
-        let Some(file) = same_path.or(namesakes.iter().exactly_one().ok()) else { continue };
-        let Ok(outline) = today.read(file)? else { continue };
-        places.extend(outline.definitions.iter().filter(|definition| definition.name == bug.function).find_map(
-            |definition| {
-                let mut windows = outline.tokens_of(definition).windows(bug.bug.len());
-                let found = windows.find(|window| window.iter().map(|token| token.text).eq(bug.bug.iter().copied()))?;
-                let line = (found[0].line + bug.line - bug.excerpt.first()?.number).min(definition.end_line);
-                let (start_line, end_line) = (definition.start_line, definition.end_line);
-                Some(Place {
-                    path: file.path.to_string(),
-                    start_line,
-                    end_line,
-                    line,
-                    region: line..=line,
-                    ..bug.clone()
-                })
-            },
-        ));
-    }
-    Ok(places)
+/// Where a file of today has the bug, token for token. Its function may have a new name, if it lost the old one.
+fn still_there(bug: &Place, file: &File, today: &Snapshot) -> Result<Option<Place>> {
+    let Ok(outline) = today.read(file)? else { return Ok(None) };
+    let keeps_name = outline.definitions.iter().any(|definition| definition.name == bug.function);
+    Ok(outline.definitions.iter().filter(|definition| !keeps_name || definition.name == bug.function).find_map(
+        |definition| {
+            let mut windows = outline.tokens_of(definition).windows(bug.bug.len());
+            let found = windows.find(|window| window.iter().map(|token| token.text).eq(bug.bug.iter().copied()))?;
+            let line = (found[0].line + bug.line - bug.excerpt.first()?.number).min(definition.end_line);
+            let (function, start_line, end_line) =
+                (definition.name.clone(), definition.start_line, definition.end_line);
+            Some(Place {
+                path: file.path.to_string(),
+                function,
+                start_line,
+                end_line,
+                line,
+                region: line..=line,
+                ..bug.clone()
+            })
+        },
+    ))
 }

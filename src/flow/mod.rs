@@ -1,10 +1,13 @@
 //! The enhanced control-flow graph (ECFG): control flow, plus a data edge wherever a definition reaches
 //! a use and no edge joins the two yet. This layer knows no grammar.
 
+mod canonical;
 mod control;
 mod data;
 
 use crate::syntax::{Function, NodeId};
+
+pub use canonical::meaning;
 
 pub type StepId = usize;
 

@@ -232,7 +232,7 @@ impl<'a> Suspect<'a> {
             statements: site.statements(revision),
             is_on_main_line: fix.change.is_on_main_line,
             score: evidence.score(),
-            landmark: revision.landmark(),
+            landmark: revision.landmark(site.edit),
             finding,
         })
     }

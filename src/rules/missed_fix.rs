@@ -115,10 +115,12 @@ fn examine(
         let copy = context.candidate(id, &revision.new)?;
         return Ok(copy.and_then(|copy| Lacking::find(revision, &copy, change, |_| true)).map(|copy| (id, copy)));
     };
-    let Some(before) =
-        touched.change.old.as_ref().filter(|old| old.function.language == revision.old.function.language)
-    else {
-        return Ok(None);
+    let Some(before) = &touched.change.old else {
+        // A new function may have been pasted from this one before it was fixed.
+        let is_pasted = |site: &Site| {
+            site.alignment.is_whole() && site.alignment.clone_type.is_some() && touched.change.is_novel[site.statement]
+        };
+        return Ok(Lacking::find(revision, touched.located, change, is_pasted).map(|copy| (id, copy)));
     };
     let history = std::cell::LazyCell::new(|| Alignment::whole(&touched.located.function, &before.function));
     let is_the_fixed_one = std::sync::Arc::ptr_eq(&touched.located.function, &revision.new.function);
@@ -168,7 +170,7 @@ impl Fix<'_> {
             renames: Rename::all(&site.alignment, &revision.old.function, &first.copy.function),
             is_on_added_line,
             ..Finding::new(
-                ids.next(Rule::MissedFix, self.subject.located, Some(revision.landmark()), 0),
+                ids.next(Rule::MissedFix, self.subject.located, Some(revision.landmark(site.edit)), 0),
                 Rule::MissedFix,
                 (level, evidence.confidence()),
                 message,

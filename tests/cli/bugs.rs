@@ -113,6 +113,9 @@ fn features_renames_and_clean_ups_are_no_fixes() {
         HEADER.replace("    return 0;", "    log_debug(\"read\", header);\n    return 0;"),
         HEADER.replace("    return 0;", "    metrics_count(HEADERS_READ);\n    return 0;"),
         HEADER.replace("cut short", "incomplete"),
+        HEADER.replace("header->length > MAX_LENGTH", "MAX_LENGTH < header->length"),
+        HEADER.replace("0xff", "255"),
+        HEADER.replace("    return 0;", "    if (in->verbose)\n        printf(\"read\");\n    return 0;"),
         HEADER.replace("unsigned sum", "register unsigned sum"),
         HEADER
             .replace("    header->version = bytes[4];", "    int version = bytes[4];\n    header->version = version;"),
@@ -125,6 +128,53 @@ fn features_renames_and_clean_ups_are_no_fixes() {
             "{change}"
         );
     }
+}
+
+#[test]
+fn a_patch_that_would_change_its_meaning_is_left_out() {
+    let rewinds = HEADER.replace("            stream_rewind(in);\n", "");
+    let without_braces = rewinds.replace("MAGIC[i]) {", "MAGIC[i])").replace("archive\");\n        }", "archive\");");
+    let declares = HEADER.replace(
+        "    header->version",
+        "    int digest = bytes[4];\n    if (digest > 2)\n        return -1;\n    header->version",
+    );
+    for (before, after, copy) in [
+        (&*rewinds, &*HEADER.replace("stream_rewind", "unlock"), without_braces),
+        (HEADER, &*declares, renamed(HEADER)),
+    ] {
+        let report = Project::with(&[("a.c", before), ("b.c", &copy)]).check(&[("a.c", after)]);
+        assert_eq!((summary(&report).len(), &report["findings"][0]["patch"]), (1, &Value::Null), "{copy}");
+    }
+}
+
+#[test]
+fn a_free_is_no_warning_where_the_copy_has_its_memory_from_elsewhere() {
+    let with = |buffer: &str| HEADER.replace("unsigned char bytes[HEADER_SIZE];", buffer);
+    let leaks = with("unsigned char *bytes = malloc(HEADER_SIZE);");
+    let project = Project::with(&[
+        ("a.c", &leaks),
+        ("b.c", &leaks),
+        ("c.c", HEADER),
+        ("d.c", &with("unsigned char *bytes = alloca(HEADER_SIZE);")),
+    ]);
+    assert_eq!(
+        summary(&project.check(&[("a.c", &leaks.replace("    return 0;", "    free(bytes);\n    return 0;"))])),
+        ["warning a.c:24 <- b.c:24"]
+    );
+}
+
+#[test]
+fn a_fix_keeps_its_id_beside_other_edits_and_finds_a_paste_in_its_own_change() {
+    let check = |files: &[(&str, &str)]| {
+        Project::with(&[("a.c", HEADER), ("b.c", HEADER)]).check(files)["findings"][0]["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
+    };
+    let logged = with_bound_fixed(HEADER).replace("    unsigned sum = 0;", "    unsigned sum = 0;\n    log_debug(in);");
+    assert_eq!(check(&[("a.c", &with_bound_fixed(HEADER))]), check(&[("a.c", &logged)]));
+    let report = Project::with(&[("a.c", HEADER)]).check(&[("a.c", &with_guard(HEADER)), ("b.c", &renamed(HEADER))]);
+    assert_eq!(summary(&only("missed-fix", &report)), ["warning a.c:16 <- b.c:16"]);
 }
 
 #[test]
@@ -186,6 +236,14 @@ fn a_shallow_clone_says_how_far_it_saw() {
 fn a_name_left_behind_is_found_in_rows_blocks_and_accessors() {
     let cases = [
         (
+            "A(A o) {\n this.name = o.name;\n this.mail = o.mail;\n this.phone = o.mail;\n this.city = o.city; }\n int phone;",
+            "o.phone",
+        ),
+        (
+            "int f(T src, T dst) {\n src = open(n);\n if (src == null) return -1;\n dst = open(n);\n if (src == null) return -1;\n return 0; }",
+            "(dst == null",
+        ),
+        (
             "void f() { this.minY = minOf(this.minY, y);\n this.maxY = minOf(this.maxY, y); }\n int g() { return maxOf(1, 2); }",
             "maxOf(this.maxY",
         ),
@@ -216,6 +274,7 @@ fn backtest_gives_the_shares_and_lists_first_what_is_still_there() {
     let open = project.commit(&[("a.c", &with_guard(HEADER))]);
     project.commit(&[("a.c", &with_bound_fixed(&with_guard(HEADER)))]);
     project.commit(&[("b.c", &format!("\n\n{}", with_bound_fixed(HEADER)))]);
+    project.git(&["mv", "b.c", "moved.c"]);
     project.commit(&[("B.java", QUOTE)]);
     let report = project.json(&["backtest", "--last", "4"]);
     assert_eq!([&report["commits"], &report["commented"], &report["blocked"]], [4, 3, 1]);
@@ -226,5 +285,8 @@ fn backtest_gives_the_shares_and_lists_first_what_is_still_there() {
     assert_eq!(described.collect::<Vec<_>>(), ["missed-fix 18", "missed-fix null", "duplicate null"]);
     assert_eq!(findings[0]["commit"], open);
     let text = project.run(&["backtest"]).stdout;
-    assert!(text.contains("now at b.c:18") && text.contains("commented on 3 (75.0%) and blocked 1 (25.0%)"), "{text}");
+    assert!(
+        text.contains("now at moved.c:18") && text.contains("commented on 3 (75.0%) and blocked 1 (25.0%)"),
+        "{text}"
+    );
 }

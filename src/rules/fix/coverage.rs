@@ -6,6 +6,7 @@ use super::kind::EditKind;
 use super::names::Counterpart;
 use super::{Revision, Site};
 use crate::flow::Graph;
+use crate::rules::words::Words;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, Role, TokenKind};
 
@@ -31,6 +32,29 @@ impl Site {
         (1..copy.function.statements.len()).filter(has_it).count() > (1..old.statements.len()).filter(had_it).count()
     }
 
+    /// Whether a variable that the edit frees or tests gets its value in another way in the copy, as from
+    /// the stack, from `new` or from a `try`. It may then need neither.
+    pub(super) fn has_other_origin(&self, revision: &Revision, copy: &Located) -> bool {
+        let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
+        let added = edit.hunks.iter().flat_map(|hunk| hunk.new.clone()).filter(|&at| fixed.tokens[at].is_private());
+        let variables = added.filter_map(|at| match self.counterpart(revision, copy, at) {
+            Counterpart::Own(own) => Some((revision.old_token(&fixed.tokens[at])?.text, own.text)),
+            _ => None,
+        });
+        matches!(edit.kind, EditKind::Guard | EditKind::Release)
+            && variables.unique().any(|(theirs, ours)| {
+                match (origin(old, theirs, self.anchor), origin(&copy.function, ours, self.statement)) {
+                    (Some((_, true)), _) | (None, _) => false,
+                    (Some((theirs, _)), Some((ours, false))) => {
+                        theirs != ours
+                            && !Words::of(&theirs).overlaps(&Words::of(&ours))
+                            && !(theirs.ends_with("alloc") && ours.ends_with("alloc"))
+                    }
+                    (Some(_), _) => true,
+                }
+            })
+    }
+
     /// The copy is covered if more of its statements speak of the edit's names than the old version's did.
     /// A test counts if it lies on every path to the place, in whatever way it compares those names.
     pub(super) fn is_covered(&self, revision: &Revision, copy: &Located) -> bool {
@@ -39,9 +63,9 @@ impl Site {
         let is_added = |at: &usize| edit.hunks.iter().any(|hunk| hunk.new.contains(at));
         let added_names = |statement: usize| {
             let added = fixed.token_indices(statement).iter().map(|&at| at as usize).filter(is_added);
-            added
-                .filter(|&at| fixed.tokens[at].kind == TokenKind::Name && fixed.tokens[at].role != Role::Type)
-                .collect_vec()
+            let names =
+                added.filter(|&at| fixed.tokens[at].kind == TokenKind::Name && fixed.tokens[at].role != Role::Type);
+            names.filter(|&at| !matches!(self.counterpart(revision, copy, at), Counterpart::Taken)).collect_vec()
         };
         let statements = edit.new.iter().copied().filter(|&at| !is_guard || is_test(fixed, at));
         let Some(mut names) = statements.map(added_names).find(|names| !names.is_empty()) else { return false };
@@ -82,4 +106,21 @@ fn is_test(function: &Function, statement: usize) -> bool {
         })
     };
     matches!(own.kind, Kind::If | Kind::While | Kind::DoWhile | Kind::For) || (own.kind == Kind::Expression && checks())
+}
+
+/// What is called in the last assignment to a variable up to a statement, and whether a `try` closes it.
+fn origin(function: &Function, variable: u32, place: usize) -> Option<(String, bool)> {
+    let assignment = |at: usize| {
+        let tokens = function.tokens_of(at).collect_vec();
+        let sign = tokens.windows(2).position(|pair| pair[0].text == variable && function.source.is(pair[1], "="))?;
+        Some((
+            tokens[sign + 1..]
+                .iter()
+                .find(|token| token.role == Role::Callee || function.source.is(token, "new"))
+                .copied(),
+            at,
+        ))
+    };
+    let (maker, at) = (1..=place).rev().find_map(assignment)?;
+    Some((function.source.display(maker?).into_owned(), function.statements[at].kind == Kind::Try))
 }

@@ -78,20 +78,23 @@ impl Revision {
         Place::of_bug(&self.new, statements.clone(), self.new.function.line_of(statements.start))
     }
 
-    /// The old statements around the first edit. Amending the fix leaves them alone, and a later fix
+    /// The old statements at an edit. Amending the fix leaves them alone, and a later fix
     /// finds them changed.
-    pub fn landmark(&self) -> u64 {
-        let Some(edit) = self.edits.iter().find(|edit| edit.matters()) else { return 0 };
+    pub fn landmark(&self, edit: usize) -> u64 {
+        let edit = &self.edits[edit];
         let around = edit.old_surroundings().start..=edit.old.start;
         hash_of(around.filter_map(|at| self.old.function.statements.get(at)).map(|statement| statement.wording))
     }
 
     /// Whether `edits` holds the other end of every statement that this edit moves.
     pub fn moves_are_within(&self, edit: usize, edits: &[usize]) -> bool {
-        let (old, new) = (&self.old.function.statements, &self.new.function.statements);
+        let (old, new) = (&self.old.function, &self.new.function);
+        let text = |token: &Token| token.text;
         let moves = |from: usize, to: usize| {
-            let arrives = |was: usize| self.edits[to].new.iter().any(|&is| new[is].wording == old[was].wording);
-            self.edits[from].old.clone().any(|was| old[was].token_count() > 2 && arrives(was))
+            let arrives = |was: usize| {
+                self.edits[to].new.iter().any(|&is| new.tokens_of(is).map(text).eq(old.tokens_of(was).map(text)))
+            };
+            self.edits[from].old.clone().any(|was| old.statements[was].token_count() > 2 && arrives(was))
         };
         (0..self.edits.len())
             .all(|other| other == edit || edits.contains(&other) || !(moves(edit, other) || moves(other, edit)))

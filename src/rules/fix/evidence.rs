@@ -77,6 +77,7 @@ pub struct Evidence {
     pub is_in_same_function: bool,
     /// Whether the two functions' alignment pairs the edited place with another place of the copy.
     pub is_second_choice: bool,
+    pub has_other_origin: bool,
     pub has_missing_name: bool,
     pub has_unseen_name: bool,
     /// Whether the edit uses words that the fixed function had and the copy lacks.
@@ -104,7 +105,8 @@ impl EditEvidence {
             kind: edit.kind,
             words_gained: unanswered(fixed, &mut edit.added(fixed), all_removed.collect()),
             words_lost: unanswered(old, &mut edit.removed(old), all_added.collect()),
-            declares_variable: edit.hunks.iter().any(|hunk| declares(old, &hunk.old) || declares(fixed, &hunk.new)),
+            declares_variable: edit.new.iter().any(|&at| declares(fixed, at))
+                != edit.old.clone().any(|at| declares(old, at)),
             uses_new_name: edit
                 .added(fixed)
                 .any(|token| token.is_vocabulary() && change.new_names.contains(&token.text)),
@@ -166,6 +168,7 @@ impl Evidence {
             is_second_choice: whole
                 .and_then(|whole| whole.pair_of(site.anchor))
                 .is_some_and(|pair| pair.right != site.statement),
+            has_other_origin: site.has_other_origin(revision, copy),
             has_missing_name: counterparts.iter().any(|(_, name)| matches!(name, Counterpart::Missing)),
             has_unseen_name: counterparts.iter().any(|(_, name)| matches!(name, Counterpart::Unseen)),
             has_foreign_word: has_foreign_word(site, revision, function, &counterparts),
@@ -174,8 +177,8 @@ impl Evidence {
     }
 }
 
-fn declares(function: &Function, tokens: &Range<usize>) -> bool {
-    tokens.clone().any(|at| function.tokens[at].role == Role::Local(at as u32))
+fn declares(function: &Function, statement: usize) -> bool {
+    function.token_indices(statement).iter().any(|&at| function.tokens[at as usize].role == Role::Local(at))
 }
 
 /// Sums the chosen tokens of the body, each by how near it is to the edited ones.

@@ -1,10 +1,11 @@
 //! Tells what sort of edit this is, from its tokens alone.
 
-use itertools::Itertools;
+use bstr::ByteSlice;
 
 use super::Edit;
+use crate::flow::meaning;
 use crate::rules::words::Words;
-use crate::syntax::{Function, Kind, Role, Token, TokenKind};
+use crate::syntax::{Function, Kind, Language, Role, Token, TokenKind};
 
 /// A larger edit is a rewrite, whatever it does.
 const MAX_TOKENS: usize = 120;
@@ -33,7 +34,7 @@ const RELEASING: [&str; 22] = [
     "init",
     "remove",
 ];
-const REPORTING: [&str; 16] = [
+const REPORTING: [&str; 18] = [
     "log",
     "logger",
     "debug",
@@ -47,6 +48,8 @@ const REPORTING: [&str; 16] = [
     "warning",
     "println",
     "fprintf",
+    "printf",
+    "puts",
     "printk",
     "dbg",
     "assert",
@@ -97,65 +100,166 @@ impl EditKind {
 
     pub(super) fn of(edit: &Edit, before: &Function, after: &Function) -> Self {
         let (removed, added) = (significant(edit.removed(before), before), significant(edit.added(after), after));
-        let changed = || removed.iter().chain(&added);
-        let new_kinds = || edit.new.iter().map(|&at| after.statements[at].kind);
-        let old_kinds = || before.statements[edit.old.clone()].iter().map(|statement| statement.kind);
-        let texts = |tokens: &[&Token]| tokens.iter().map(|token| token.text).collect_vec();
-        let touched = || edit.old.clone().map(|at| (before, at)).chain(edit.new.iter().map(|&at| (after, at)));
-        let is_test = |kind| matches!(kind, Kind::If | Kind::While | Kind::DoWhile | Kind::For);
-
+        let view = View { edit, before, after, removed, added };
         if edit.size() > MAX_TOKENS {
             Self::Rewrite
-        } else if texts(&removed) == texts(&added)
-            || (removed.len() == added.len() && removed.iter().zip(&added).all(|(a, b)| a.role == Role::Field && before.source.text(a).eq_ignore_ascii_case(after.source.text(b))))
-            || (touched().all(|(function, at)| only_declares(function, at)) && removed.len() != added.len())
-            || (removed.is_empty() && added.iter().map(|token| after.source.text(token)).eq([b"<", b">"]))
-// Dropping a dead initial value, or a qualifier.
-            || (added.is_empty() && !edit.new.is_empty() && edit.new.iter().all(|&at| only_declares(after, at)) && old_kinds().count() == edit.new.len())
-            || (added.is_empty() && edit.hunks.iter().all(|hunk| is_qualifier(before, &hunk.old)))
-        {
+        } else if view.keeps_behaviour() {
             Self::Cosmetic
-        } else if changed().all(|token| token.kind == TokenKind::String)
-            || touched().all(|(function, at)| only_reports(function, at))
-        {
+        } else if view.only_reports() {
             Self::Reporting
-        } else if new_kinds().filter(|&kind| kind == Kind::If).count()
-            > old_kinds().filter(|&kind| kind == Kind::If).count()
-        {
-            if removed.len() <= 6 { Self::Guard } else { Self::Rewrite }
+        } else if view.adds_a_guard() {
+            if view.removed.len() <= 6 { Self::Guard } else { Self::Rewrite }
         } else if edit.old.is_empty() {
-            let releases = |token: &&Token| {
-                token.role == Role::Callee && Words::of(&after.source.display(token)).has_any(&RELEASING)
-            };
-            let resets = added.last().is_some_and(|token| token.is_literal())
-                && added.iter().any(|token| after.source.is(token, "="));
-            let leaves =
-                new_kinds().all(|kind| matches!(kind, Kind::Break | Kind::Return | Kind::Continue | Kind::Goto));
-            if added.iter().any(releases) || resets || leaves { Self::Release } else { Self::Addition }
+            if view.releases() { Self::Release } else { Self::Addition }
         } else if edit.new.is_empty() {
             Self::Removal
-        } else if changed().all(|token| token.role == Role::Type || matches!(token.kind, TokenKind::Keyword)) {
-            Self::Typing
-        } else if changed().all(|token| token.is_literal()) && !new_kinds().any(is_test) {
-            Self::Value
-        } else if changed().all(|token| token.is_literal() || token.kind == TokenKind::Operator) {
-            Self::Arithmetic
-        } else if removed.len() == added.len() && changed().all(|token| token.role == Role::Callee) {
-            Self::Callee
-        } else if removed.len() + added.len() <= 6
-            && !removed.is_empty()
-            && !added.is_empty()
-            && changed().all(|token| token.role != Role::Callee && token.shape() == 0 || token.kind == TokenKind::Dot)
-        {
-            Self::Operand
-        } else if old_kinds().all(is_test) && new_kinds().all(is_test) {
-            Self::Condition
-        } else if removed.len() + added.len() <= 24 {
-            Self::Expression
         } else {
-            Self::Rewrite
+            view.within_statements()
         }
     }
+}
+
+/// An edit, with the tokens of it that are more than layout.
+struct View<'a> {
+    edit: &'a Edit,
+    before: &'a Function,
+    after: &'a Function,
+    removed: Vec<&'a Token>,
+    added: Vec<&'a Token>,
+}
+
+impl View<'_> {
+    fn changed(&self) -> impl Iterator<Item = &&Token> {
+        self.removed.iter().chain(&self.added)
+    }
+
+    fn old_kinds(&self) -> impl Iterator<Item = Kind> {
+        self.edit.old.clone().map(|at| self.before.statements[at].kind)
+    }
+
+    fn new_kinds(&self) -> impl Iterator<Item = Kind> {
+        self.edit.new.iter().map(|&at| self.after.statements[at].kind)
+    }
+
+    fn touched(&self) -> impl Iterator<Item = (&Function, usize)> {
+        self.edit.old.clone().map(|at| (self.before, at)).chain(self.edit.new.iter().map(|&at| (self.after, at)))
+    }
+
+    fn keeps_behaviour(&self) -> bool {
+        let Self { edit, before, after, removed, added } = self;
+        let is_same_word = |(a, b): (&&Token, &&Token)| {
+            let (old, new) = (before.source.text(a), after.source.text(b));
+            a.text == b.text
+                || (a.role == Role::Field && old.eq_ignore_ascii_case(new))
+                || (a.is_literal() && is_defined_as(after, new, old))
+        };
+        let is_one_for_one = !edit.new.is_empty() && edit.old.len() == edit.new.len();
+        let is_type_argument = |token: &&Token| token.role == Role::Type || token.kind == TokenKind::Comma;
+        let spells_a_type = |function: &Function, tokens: &[&Token]| {
+            tokens.iter().all(|token| {
+                is_type_argument(token) || matches!(function.source.text(token), b"<" | b">" | b">>" | b"?")
+            })
+        };
+        let is_inferred =
+            |function: &Function, tokens: &[&Token]| tokens.iter().all(|token| function.source.is(token, "var"));
+        let has_class = |function: &Function, tokens: &[&Token]| {
+            tokens.iter().all(|token| token.kind != TokenKind::Primitive)
+                && spells_a_type(function, tokens)
+                && tokens.iter().any(|token| is_type_argument(token))
+        };
+
+        (removed.len() == added.len() && removed.iter().zip(added).all(is_same_word))
+            || (is_one_for_one && edit.old.clone().zip(&edit.new).all(|(old, &new)| meaning(before, old) == meaning(after, new)))
+            || (removed.len() != added.len() && self.touched().all(|(function, at)| only_declares(function, at)))
+            // A dead initial value or a qualifier goes.
+            || (added.is_empty() && is_one_for_one && edit.new.iter().all(|&at| only_declares(after, at)))
+            || (added.is_empty() && edit.hunks.iter().all(|hunk| is_qualifier(before, &hunk.old)))
+            // A type is inferred, or spelled out.
+            || (before.language == Language::Java && is_one_for_one && (
+                (is_inferred(after, added) && has_class(before, removed))
+                || (is_inferred(before, removed) && has_class(after, added))
+                || (removed.is_empty() && added.iter().map(|token| after.source.text(token)).eq([b"<", b">"]))))
+    }
+
+    fn only_reports(&self) -> bool {
+        let is_new_test =
+            |&(function, at): &(&Function, usize)| self.edit.old.is_empty() && function.statements[at].kind == Kind::If;
+        let mut actions = self.touched().filter(|touched| !is_new_test(touched)).peekable();
+        self.changed().all(|token| token.kind == TokenKind::String)
+            || (actions.peek().is_some() && actions.all(|(function, at)| reports(function, at)))
+    }
+
+    /// A new `if` guards if it leaves, corrects a value, or stands over old statements. One that only does
+    /// something more is an addition.
+    fn adds_a_guard(&self) -> bool {
+        let statements = &self.after.statements;
+        let guards = |&test: &usize| {
+            let mut under =
+                (test + 1..statements.len()).take_while(|&at| statements[at].depth > statements[test].depth);
+            let assigns = |at: usize| {
+                self.after
+                    .tree_children(statements[at].node)
+                    .any(|child| matches!(self.after.nodes[child].kind, Kind::Assign | Kind::Update))
+            };
+            statements[test].kind == Kind::If
+                && under.any(|at| {
+                    is_jump(statements[at].kind)
+                        || assigns(at)
+                        || !self.edit.new.contains(&at)
+                        || !self.edit.old.is_empty()
+                })
+        };
+        self.new_kinds().filter(|&kind| kind == Kind::If).count()
+            > self.old_kinds().filter(|&kind| kind == Kind::If).count()
+            && self.edit.new.iter().any(guards)
+    }
+
+    fn releases(&self) -> bool {
+        let source = &self.after.source;
+        let releases =
+            |token: &&Token| token.role == Role::Callee && Words::of(&source.display(token)).has_any(&RELEASING);
+        let resets = matches!(self.added[..], [.., sign, value] if source.is(sign, "=") && value.is_literal());
+        self.added.iter().any(releases) || resets || self.new_kinds().all(is_jump)
+    }
+
+    fn within_statements(&self) -> EditKind {
+        let is_test = |kind| matches!(kind, Kind::If | Kind::While | Kind::DoWhile | Kind::For);
+        let all = |test: fn(&Token) -> bool| self.changed().all(|token| test(token));
+        let (removed, added) = (self.removed.len(), self.added.len());
+        if all(|token| token.role == Role::Type || token.kind == TokenKind::Keyword) {
+            EditKind::Typing
+        } else if all(Token::is_literal) && !self.new_kinds().any(is_test) {
+            EditKind::Value
+        } else if all(|token| token.is_literal() || token.kind == TokenKind::Operator) {
+            EditKind::Arithmetic
+        } else if removed == added && all(|token| token.role == Role::Callee) {
+            EditKind::Callee
+        } else if removed + added <= 6
+            && removed.min(added) > 0
+            && all(|token| token.role != Role::Callee && token.shape() == 0)
+        {
+            EditKind::Operand
+        } else if self.old_kinds().chain(self.new_kinds()).all(is_test) {
+            EditKind::Condition
+        } else if removed + added <= 24 {
+            EditKind::Expression
+        } else {
+            EditKind::Rewrite
+        }
+    }
+}
+
+fn is_jump(kind: Kind) -> bool {
+    matches!(kind, Kind::Break | Kind::Return | Kind::Continue | Kind::Goto | Kind::Throw)
+}
+
+/// Whether the function's file gives this name that value, as a constant or a macro.
+fn is_defined_as(function: &Function, name: &[u8], value: &[u8]) -> bool {
+    let bytes = function.source.bytes();
+    bytes.find_iter(name).any(|at| {
+        let words = bytes[at + name.len()..].splitn(8, |byte| b" \t=();\r\n".contains(byte));
+        words.filter(|word| !word.is_empty()).take(1).eq([value])
+    })
 }
 
 /// Without the tokens that come and go in a clean-up.
@@ -178,8 +282,13 @@ fn only_declares(function: &Function, statement: usize) -> bool {
         && !function.tokens_of(statement).any(|token| function.source.is(token, "="))
 }
 
-fn only_reports(function: &Function, statement: usize) -> bool {
-    let first = function.first_token(function.statements[statement].node);
-    Words::of(&function.source.display(first)).has_any(&REPORTING)
+fn reports(function: &Function, statement: usize) -> bool {
+    let before_arguments = function
+        .tokens_of(statement)
+        .take_while(|token| token.kind != TokenKind::OpenParen)
+        .filter(|token| token.is_vocabulary() || token.kind == TokenKind::Keyword);
+    let call = itertools::join(before_arguments.map(|token| function.source.display(token)), " ");
+    !is_jump(function.statements[statement].kind)
+        && Words::of(&call).has_any(&REPORTING)
         && !function.tokens_of(statement).any(|token| function.source.is(token, "="))
 }

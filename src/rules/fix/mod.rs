@@ -53,7 +53,7 @@ impl Lacking {
         change: &Circumstances,
         admits: impl Fn(&Site) -> bool,
     ) -> Option<Self> {
-        if !Site::may_be_in(revision, &copy.function) {
+        if copy.function.language != revision.new.function.language || !Site::may_be_in(revision, &copy.function) {
             return None;
         }
         let is_other = !Arc::ptr_eq(&copy.function, &revision.new.function);

@@ -15,6 +15,8 @@ pub enum Counterpart<'a> {
     /// The copy's file never uses the name, so it may not know it.
     Unseen,
     Missing,
+    /// The fix declares it, and the copy has another use for the name.
+    Taken,
 }
 
 impl Site {
@@ -53,7 +55,12 @@ impl Site {
         if token.is_private() {
             // The fix may declare it itself.
             let is_new = old.is_none() && !fixed.is_parameter(token);
-            return namesake.map_or(if is_new { Counterpart::Same } else { Counterpart::Missing }, Counterpart::Own);
+            return match namesake {
+                Some(_) if is_new && token.role != Role::Label => Counterpart::Taken,
+                Some(own) => Counterpart::Own(own),
+                None if is_new => Counterpart::Same,
+                None => Counterpart::Missing,
+            };
         }
         if copy.file.names().contains(&token.text) {
             return Counterpart::Same;
@@ -83,7 +90,7 @@ impl Site {
                 declared_type(fixed, receiver) == declared_type(&copy.function, own)
             }
             Counterpart::Own(own) => own.text == receiver.text,
-            Counterpart::Same | Counterpart::Unseen => true,
+            Counterpart::Same | Counterpart::Unseen | Counterpart::Taken => true,
             Counterpart::Missing => false,
         }
     }

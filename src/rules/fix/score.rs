@@ -27,6 +27,7 @@ impl EditEvidence {
             similarity: 1.0,
             is_in_same_function: false,
             is_second_choice: false,
+            has_other_origin: false,
             has_missing_name: false,
             has_unseen_name: false,
             has_foreign_word: false,
@@ -38,7 +39,7 @@ impl EditEvidence {
     fn score(self) -> f32 {
         use EditKind::*;
         // The same words, with a variable more or less.
-        let only_rearranges = matches!(self.kind, Expression | Rewrite)
+        let only_rearranges = !matches!(self.kind, Guard | Release | Removal)
             && self.words_gained + self.words_lost == 0
             && self.declares_variable;
         let kind = match self.kind {
@@ -76,8 +77,8 @@ impl Evidence {
             + when(self.is_in_same_function, -1.6)
             + when(self.is_second_choice, -1.1);
         let score = BASELINE + edit.score() + likeness + fit + setting + when(is_feature, -3.0);
-        match (self.has_missing_name, self.is_plain_case()) {
-            // Without the fix's names, the copy cannot take the fix.
+        match (self.has_missing_name || self.has_other_origin, self.is_plain_case()) {
+            // Without the fix's names and values, the copy may have no use for the fix.
             (true, _) => score.min(WARNING_SCORE - 0.1),
             (false, true) if score.is_finite() => score.max(WARNING_SCORE),
             (false, _) => score,
@@ -89,9 +90,15 @@ impl Evidence {
         let edit = self.edit;
         let is_pointed =
             matches!(edit.kind, EditKind::Guard | EditKind::Condition | EditKind::Arithmetic | EditKind::Release);
-        // A block's surroundings end where the block does.
-        let is_surrounded_alike = self.context >= 0.85 || (self.is_a_further_block() && self.shared_words >= 5.0);
-        let is_twin = self.similarity >= 0.85 && is_surrounded_alike && self.is_exact_site && !self.is_second_choice;
+        let is_alike = match self.is_in_same_function {
+            // A block's likeness ends where the block does.
+            true => self.is_a_further_block(),
+            false => {
+                self.similarity >= 0.85
+                    && (self.context >= 0.85 || (self.is_a_further_block() && self.shared_words >= 5.0))
+            }
+        };
+        let is_twin = is_alike && self.is_exact_site && !self.is_second_choice;
         let is_particular =
             edit.uses_new_name || self.has_unseen_name || self.has_foreign_word || self.fitting_share < 0.9;
         // Accessors and stubs are twins by their nature.
@@ -108,7 +115,7 @@ impl Evidence {
 
     /// Whether a second place in one copy is alike enough to be patched as well.
     pub fn is_a_further_block(&self) -> bool {
-        self.is_exact_site && self.site_vocabulary >= 0.95 && self.context >= 0.65
+        self.is_exact_site && self.site_vocabulary >= 0.95 && self.context >= 0.6
     }
 
     /// Whether the edit goes into a patch that another edit has earned.

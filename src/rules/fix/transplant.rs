@@ -11,7 +11,7 @@ use super::style::Style;
 use super::{Revision, Site};
 use crate::repair::{Repair, Splice};
 use crate::snapshot::Located;
-use crate::syntax::{Function, Role, TokenKind};
+use crate::syntax::{Function, Role, Slot, TokenKind};
 
 struct Transplant<'a> {
     site: &'a Site,
@@ -40,6 +40,21 @@ impl Site {
             let (transplant, hunks) = (Transplant::new(site, revision, copy), &revision.edits[site.edit].hunks);
             // An edit that reworks several statements is only right for those very statements.
             if hunks.len() > 3 && !transplant.is_same_code(hunks[0].old.start..hunks[hunks.len() - 1].old.end) {
+                return None;
+            }
+            // A second statement needs braces that the fix had no need to add.
+            let edit = &revision.edits[site.edit];
+            let is_bare = |function: &Function, at: usize| {
+                matches!(function.nodes[function.statements[at].node].slot, Slot::Body | Slot::Else)
+            };
+            let adds_statement = edit.new.len() > edit.old.len()
+                && hunks
+                    .iter()
+                    .any(|hunk| fixed.tokens[hunk.new.clone()].iter().any(|token| token.kind == TokenKind::Semicolon));
+            let mut beside = edit.old_surroundings().filter_map(|at| site.alignment.pair_of(at));
+            if adds_statement
+                && beside.any(|pair| is_bare(&copy.function, pair.right) != is_bare(&revision.old.function, pair.left))
+            {
                 return None;
             }
             for hunk in hunks {
@@ -132,7 +147,7 @@ impl Transplant<'_> {
             }
             text.extend(match self.site.counterpart(self.revision, self.copy, at) {
                 Counterpart::Own(own) => self.copy.function.source.text(own),
-                Counterpart::Missing => return None,
+                Counterpart::Missing | Counterpart::Taken => return None,
                 Counterpart::Same | Counterpart::Unseen => fixed.source.text(&fixed.tokens[at]),
             });
         }

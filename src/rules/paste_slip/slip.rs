@@ -8,7 +8,7 @@ use super::parallel::Parallel;
 use crate::rules::Subject;
 use crate::rules::words::{Substitution, Words};
 use crate::snapshot::Located;
-use crate::syntax::{Function, Role, Token, TokenKind, hash_text};
+use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_text};
 
 const MIN_SIMILARITY: f32 = 0.9;
 /// How many statements on either side count as near the slip.
@@ -96,7 +96,8 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
         let slip = Slip { left_behind, should_be: should_be.clone(), followers };
         let is_near = |pairs: &[NamePair]| pairs.iter().any(|pair| pair.distance_to(left_behind) <= NEAR);
         let distractions = patterns.iter().filter(|(other, pairs)| *other != pattern && is_near(pairs)).count();
-        let is_slip = slip.is_convincing(function, parallel, distractions) && !slip.looks_intended(function, parallel);
+        let is_slip = slip.breaks_rows(function)
+            || (slip.is_convincing(function, parallel, distractions) && !slip.looks_intended(function, parallel));
         (is_slip && may_replace(subject.located, left_behind.token, should_be)).then_some(slip)
     };
     patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
@@ -132,6 +133,9 @@ impl Slip {
                     && distractions == 0
                     && (is_akin || wrong.role == Role::Global)
             }
+            [only] if tests_what_was_assigned(function, only, slip) => {
+                wrong.text == source.tokens[only.source_token].text && distractions <= 2
+            }
             [_] => {
                 let near = parallel
                     .alignment
@@ -145,6 +149,23 @@ impl Slip {
             [_, _] => distractions <= 3 && is_beside && self.should_be.len() > 1,
             _ => distractions <= 3,
         }
+    }
+
+    /// Whether the rows around it each have one name in two places, as in `this.a = other.a`, and this row has two.
+    fn breaks_rows(&self, function: &Function) -> bool {
+        let (slip, follower) = (self.left_behind, self.followers[0]);
+        let position =
+            |token: usize| function.token_indices(slip.statement).iter().position(|&own| own as usize == token);
+        let Some((one, other)) = position(slip.token).zip(position(follower.token)) else { return false };
+        let nearby =
+            slip.statement.saturating_sub(2 * NEAR)..(slip.statement + 2 * NEAR + 1).min(function.statements.len());
+        let rows = nearby.filter(|&at| {
+            at != slip.statement && function.statements[at].shape == function.statements[slip.statement].shape
+        });
+        let words = |row: usize, position: usize| Words::at(function, function.token_indices(row)[position] as usize);
+        let shared = |row: usize| words(row, one).iter().filter(|word| words(row, other).has_any(&[word])).count();
+        let agreeing = rows.map(|row| shared(row) > shared(slip.statement)).collect_vec();
+        agreeing.len() >= 2 && agreeing.iter().all(|&agrees| agrees)
     }
 
     fn looks_intended(&self, function: &Function, parallel: &Parallel) -> bool {
@@ -162,6 +183,14 @@ impl Slip {
     }
 }
 
+/// As in `dst = malloc(n); if (!src)`.
+fn tests_what_was_assigned(function: &Function, assigned: NamePair, tested: NamePair) -> bool {
+    assigned.statement + 1 == tested.statement
+        && function.statements[tested.statement].kind == Kind::If
+        && function.source.is(&function.tokens[assigned.token + 1], "=")
+        && function.tokens_of(assigned.statement).all(|token| token.text != function.tokens[tested.token].text)
+}
+
 /// Whether a name of the file could stand where this token does.
 fn may_replace(located: &Located, at: usize, name: &str) -> bool {
     let (function, file) = (&located.function, &located.file);
@@ -177,6 +206,7 @@ fn may_replace(located: &Located, at: usize, name: &str) -> bool {
         // A function that calls its sibling is no slip for not calling itself.
         Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
         Role::Global if is_local => true,
+        Role::Field if file.declared_names().contains(&hash_text(name.as_bytes())) => true,
         _ => (0..file.tokens.len()).any(|other| {
             file.source.is(&file.tokens[other], name)
                 && is_called(&file.tokens, other) == is_called(&function.tokens, at)
