@@ -103,7 +103,11 @@ impl EditEvidence {
         );
         Self {
             kind: edit.kind,
-            words_gained: unanswered(fixed, &mut edit.added(fixed), all_removed.collect()),
+            words_gained: unanswered(
+                fixed,
+                &mut edit.added(fixed),
+                all_removed.chain(edit.old.clone().flat_map(|at| old.tokens_of(at))).collect(),
+            ),
             words_lost: unanswered(old, &mut edit.removed(old), all_added.collect()),
             declares_variable: edit.new.iter().any(|&at| declares(fixed, at))
                 != edit.old.clone().any(|at| declares(old, at)),
