@@ -12,7 +12,8 @@ use serde_json::Value;
 
 use crate::settings::{Platform, Review};
 
-const PAGE_SIZE: usize = 100;
+/// The most that either forge gives.
+pub const FULL_PAGE: usize = 100;
 const MAX_REDIRECTS: usize = 3;
 /// GitLab.com takes 60 notes a minute and GitHub 80. Writes beyond this many are a second apart.
 const UNPACED_WRITES: u32 = 30;
@@ -39,6 +40,22 @@ pub fn if_allowed<T>(answer: Answer<T>) -> Answer<Option<T>> {
     match answer {
         Err(Failure::Refused(_) | Failure::Invalid(_)) => Ok(None),
         answer => answer.map(Some),
+    }
+}
+
+/// A request that delivery can do without, so that its failing for good does not use up every attempt.
+#[derive(Default)]
+pub struct Dispensable {
+    has_failed: Cell<bool>,
+}
+
+impl Dispensable {
+    /// As `if_allowed`, and `None` from the second failure on. A wait that the forge asks for is still kept.
+    pub fn take<T>(&self, answer: Answer<T>) -> Answer<Option<T>> {
+        match answer {
+            Err(Failure::Passing { wait: Duration::ZERO, .. }) if self.has_failed.replace(true) => Ok(None),
+            answer => if_allowed(answer),
+        }
     }
 }
 
@@ -89,10 +106,15 @@ impl<'a> Api<'a> {
 
     /// Reads pages until there are no more, or `has_enough`. They are asked for by number, and not by the
     /// address in `Link`, which behind a proxy may name another host.
-    pub async fn list<T: DeserializeOwned>(&self, url: &str, has_enough: impl Fn(&[T]) -> bool) -> Answer<Vec<T>> {
+    pub async fn list<T: DeserializeOwned>(
+        &self,
+        url: &str,
+        page_size: usize,
+        has_enough: impl Fn(&[T]) -> bool,
+    ) -> Answer<Vec<T>> {
         let mut items = Vec::new();
         for page in 1.. {
-            let response = self.send(Method::GET, &format!("{url}?per_page={PAGE_SIZE}&page={page}"), None).await?;
+            let response = self.send(Method::GET, &format!("{url}?per_page={page_size}&page={page}"), None).await?;
             items.extend(parse::<Vec<T>>(response.body())?);
             let has_link = header(response.headers(), "link").is_some_and(|links| links.contains("rel=\"next\""));
             if !(has_link || header(response.headers(), "x-next-page").is_some()) || has_enough(&items) {

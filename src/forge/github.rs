@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::api::{Answer, Api, Failure, if_allowed};
+use super::api::{Answer, Api, FULL_PAGE, Failure, if_allowed};
 use super::{ChangedFile, Comment, Draft, Forge, Key, Resolution};
 use crate::report::counted;
 use crate::settings::Review;
@@ -116,8 +116,9 @@ impl Forge for GitHub<'_> {
     const THREADS_AT_ONCE: usize = usize::MAX;
 
     async fn own_comments(&self, key: Key, _head: &str) -> Answer<Vec<Comment>> {
-        let inline: Vec<Listed> = self.api.list(&format!("{}/comments", self.pull), |_| false).await?;
-        let conversation: Vec<Listed> = self.api.list(&format!("{}/comments", self.conversation), |_| false).await?;
+        let inline: Vec<Listed> = self.api.list(&format!("{}/comments", self.pull), FULL_PAGE, |_| false).await?;
+        let conversation: Vec<Listed> =
+            self.api.list(&format!("{}/comments", self.conversation), FULL_PAGE, |_| false).await?;
         let marker = |comment: &Listed| key.read(comment.body.as_ref()?).filter(|_| comment.in_reply_to_id.is_none());
         let is_marked = |comment: &Listed, as_summary| marker(comment).is_some_and(|m| m.is_summary() == as_summary);
         let summaries = conversation.iter().filter(|comment| is_marked(comment, true));
@@ -149,7 +150,7 @@ impl Forge for GitHub<'_> {
     }
 
     async fn changed_files(&self, paths: &[&str]) -> Answer<Vec<ChangedFile>> {
-        self.api.list(&format!("{}/files", self.pull), |files| ChangedFile::include_all(files, paths)).await
+        self.api.list(&format!("{}/files", self.pull), FULL_PAGE, |files| ChangedFile::include_all(files, paths)).await
     }
 
     async fn head(&mut self) -> Answer<String> {

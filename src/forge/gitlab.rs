@@ -4,9 +4,12 @@ use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::api::{Answer, Api, Failure, if_allowed};
+use super::api::{Answer, Api, FULL_PAGE, Failure, if_allowed};
 use super::{ChangedFile, Comment, Draft, Forge, Key, Resolution};
 use crate::settings::Review;
+
+/// Before 18.0, GitLab is reported to answer 500 to more: <https://gitlab.com/gitlab-org/gitlab/-/issues/427168>.
+const DIFFS_PAGE: usize = 30;
 
 pub struct GitLab<'a> {
     api: &'a Api<'a>,
@@ -79,7 +82,7 @@ impl Forge for GitLab<'_> {
 
     async fn own_comments(&self, key: Key, head: &str) -> Answer<Vec<Comment>> {
         let mut discussions: Vec<Discussion> =
-            self.api.list(&format!("{}/discussions", self.request), |_| false).await?;
+            self.api.list(&format!("{}/discussions", self.request), FULL_PAGE, |_| false).await?;
         discussions.retain(|discussion| discussion.notes.first().is_some_and(|note| key.read(&note.body).is_some()));
         if discussions.is_empty() {
             return Ok(Vec::new());
@@ -113,7 +116,9 @@ impl Forge for GitLab<'_> {
     }
 
     async fn changed_files(&self, paths: &[&str]) -> Answer<Vec<ChangedFile>> {
-        self.api.list(&format!("{}/diffs", self.request), |files| ChangedFile::include_all(files, paths)).await
+        self.api
+            .list(&format!("{}/diffs", self.request), DIFFS_PAGE, |files| ChangedFile::include_all(files, paths))
+            .await
     }
 
     async fn head(&mut self) -> Answer<String> {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::api::{Answer, Failure, if_allowed};
+use super::api::{Answer, Dispensable, Failure, if_allowed};
 use super::marker::{Key, Marker, SUMMARY, subject_of};
 use super::{Anchor, Comment, Delivery, Draft, Forge};
 use crate::finding::{Finding, Rule};
@@ -28,12 +28,22 @@ pub struct Reconciler<'a> {
     rejected: BTreeSet<String>,
     /// The comments that this run has set out to close.
     closed: BTreeSet<u64>,
+    /// Without the forge's diff there are no anchors, and the summary has the findings.
+    diff: Dispensable,
 }
 
 impl<'a> Reconciler<'a> {
     pub fn new(delivery: &'a Delivery<'a, 'a>) -> Self {
         let (key, findings) = (Key::new(delivery.key), delivery.report.posted().collect());
-        Self { delivery, key, findings, threaded: BTreeSet::new(), rejected: BTreeSet::new(), closed: BTreeSet::new() }
+        Self {
+            delivery,
+            key,
+            findings,
+            threaded: BTreeSet::new(),
+            rejected: BTreeSet::new(),
+            closed: BTreeSet::new(),
+            diff: Dispensable::default(),
+        }
     }
 
     /// It can be stopped anywhere and run again.
@@ -82,7 +92,7 @@ impl<'a> Reconciler<'a> {
             return Ok(Vec::new());
         }
         let paths = new.iter().map(|finding| &*finding.location.path).unique().collect_vec();
-        let files = if_allowed(forge.changed_files(&paths).await)?.unwrap_or_default();
+        let files = self.diff.take(forge.changed_files(&paths).await)?.unwrap_or_default();
         let draft = |finding: &&Finding| {
             let anchor = Anchor::of(finding, &files, self.delivery.platform)?;
             let (marker, body) = self.thread_body(finding, Some(&anchor.lines));

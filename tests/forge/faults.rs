@@ -14,6 +14,12 @@ fn fail_first_write(scene: &Scene, fault: Fault) {
     scene.forge.state().faults = Box::new(move |request| fault.take_if(|_| is_write(request)));
 }
 
+/// Fails this many requests to the paths that end so.
+fn fail_requests(scene: &Scene, path: &'static str, fault: Fault, times: usize) {
+    let mut faults = std::iter::repeat_n(fault, times);
+    scene.forge.state().faults = Box::new(move |request| request.url.path().ends_with(path).then(|| faults.next())?);
+}
+
 #[test]
 fn github_loses_and_doubles_nothing_under_seeded_faults() {
     seeded_faults(Platform::GitHub);
@@ -146,4 +152,17 @@ fn gitlabs_job_token_gets_the_same_verdict_as_code_quality() {
     assert_eq!((run.status, scene.forge.state().log.len()), (1, 0));
     assert!(run.stderr.contains("GITLAB_TOKEN is not set"), "{}", run.stderr);
     insta::assert_snapshot!(job.read("quality.json"));
+}
+
+#[test]
+fn a_list_of_changed_files_that_fails_twice_leaves_the_findings_to_the_summary() {
+    for (platform, path) in [(Platform::GitHub, "/files"), (Platform::GitLab, "/diffs")] {
+        let scene = Scene::with_two_findings(platform);
+        fail_requests(&scene, path, Fault::BadGateway, usize::MAX);
+        scene.check();
+        assert!(scene.threads().is_empty() && scene.summaries()[0].body.contains("is a renamed copy"));
+        fail_requests(&scene, path, Fault::BadGateway, 1);
+        scene.check();
+        assert_eq!(scene.outline(), ["b.c:3", "q.c:6"]);
+    }
 }

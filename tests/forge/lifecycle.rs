@@ -280,3 +280,12 @@ fn no_comments_sends_no_request() {
     assert_eq!((run.status, scene.forge.state().log.len()), (1, 0));
     assert!(run.stdout.contains("\n::error file=b.c,line=3,"), "{}", run.stdout);
 }
+
+#[test]
+fn gitlabs_diff_is_read_in_pages_that_old_versions_take() {
+    let scene = Scene::new(Platform::GitLab);
+    (0..40).for_each(|at| scene.origin.write(&format!("a{at}.txt"), "Text"));
+    scene.push(&[("b.c", &copy())]);
+    scene.check();
+    assert_eq!(scene.outline(), ["b.c:3"]);
+}

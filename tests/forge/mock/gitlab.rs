@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use wiremock::Request;
 
-use super::{Anchor, Note, Reply, State, TOKEN, header};
+use super::{Anchor, Note, Reply, State, TOKEN, header, query_number};
 
 const MAX_BODY: usize = 1_000_000;
 
@@ -35,6 +35,10 @@ fn read(state: &mut State, request: &Request, path: &[&str]) -> Option<Reply> {
         ["versions"] => vec![version(state, "commit_sha")],
         ["discussions"] => {
             state.notes.iter().filter(|note| note.reply_to.is_none()).map(|note| discussion(state, note)).collect()
+        }
+        // As reported of versions before 18.0.
+        ["diffs"] if query_number(request, "per_page") > Some(30) => {
+            return Some(Reply::error(500, "500 Internal Server Error"));
         }
         ["diffs"] => {
             let files = state.origin.diff(&head).into_iter().map(|file| {

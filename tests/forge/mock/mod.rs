@@ -280,6 +280,10 @@ fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
     request.headers.get(name)?.to_str().ok()
 }
 
+fn query_number(request: &Request, name: &str) -> Option<usize> {
+    request.url.query_pairs().find(|(key, _)| key == name)?.1.parse().ok()
+}
+
 impl Reply {
     fn new(status: u16, body: Value) -> Self {
         Self { status, body, headers: Vec::new() }
@@ -300,7 +304,7 @@ impl Reply {
 
     /// One page of a list, and the number of the next.
     fn page(request: &Request, default_size: usize, items: Vec<Value>) -> (Self, Option<usize>) {
-        let number = |name| request.url.query_pairs().find(|(key, _)| key == name)?.1.parse::<usize>().ok();
+        let number = |name| query_number(request, name);
         let (size, page) = (number("per_page").unwrap_or(default_size).min(100), number("page").unwrap_or(1));
         let next = (items.len() > size * page).then_some(page + 1);
         (Self::new(200, items.into_iter().skip(size * (page - 1)).take(size).collect()), next)
