@@ -140,7 +140,9 @@ impl<'a> Api<'a> {
     pub async fn graphql(&self, query: &str, variables: Value) -> Answer<Value> {
         let url = self.review.graphql_url.as_deref().unwrap_or_default();
         let body = serde_json::json!({"query": query, "variables": variables});
-        let mut answer: Value = parse(self.send(Method::POST, url, Some(body)).await?.body())?;
+        let response = self.send(Method::POST, url, Some(body)).await?;
+        // A server without GraphQL may have a web page at its address.
+        let mut answer: Value = parse(response.body()).map_err(|_| Failure::Refused("it has no GraphQL".into()))?;
         let Some(error) = answer["errors"].get(0) else { return Ok(answer["data"].take()) };
         let cause = format!("it answered: {}", self.quote(&error["message"]));
         Err(match error["type"].as_str() {
@@ -205,7 +207,7 @@ impl<'a> Api<'a> {
         let is_limited = status == 429 || cause.contains("rate limit") || cause.contains("submitted too quickly");
         match (status.as_u16(), number("retry-after").or(until_reset).or(is_limited.then(|| self.tick * 60))) {
             (403 | 422 | 429 | 503, Some(wait)) => Failure::Passing { cause, wait },
-            (408 | 409 | 500.., _) => Failure::passing(cause),
+            (408 | 409 | 500 | 502.., _) => Failure::passing(cause),
             (400 | 422, _) => Failure::Invalid(cause),
             (401 | 403 | 404, _) => Failure::Refused(format!("{cause}. {}", self.transport.needs())),
             _ => Failure::Refused(cause),

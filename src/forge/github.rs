@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::api::{Answer, Api, FULL_PAGE, Failure, if_allowed};
-use super::{ChangedFile, Comment, Draft, Forge, Key, Resolution};
+use super::api::{Answer, Api, Dispensable, FULL_PAGE, Failure, if_allowed};
+use super::{ChangedFile, Comment, Draft, Forge, Key, Marker, Resolution};
 use crate::report::counted;
 use crate::settings::Review;
 
@@ -35,13 +35,15 @@ pub struct GitHub<'a> {
     repository: String,
     pull: String,
     conversation: String,
+    graphql: Dispensable,
 }
 
 /// A review comment, or one in the conversation.
 #[derive(Deserialize)]
 struct Listed {
     id: u64,
-    node_id: String,
+    /// A server that has only REST gives none.
+    node_id: Option<String>,
     body: Option<String>,
     user: Option<User>,
     line: Option<u32>,
@@ -56,21 +58,51 @@ struct User {
     kind: Option<String>,
 }
 
-/// For each of our own comments, by its node id, what is known of its thread.
-type Standing = FxHashMap<String, Option<Resolution>>;
+/// A comment that has our marker, whoever wrote it.
+struct Marked<'a> {
+    listed: &'a Listed,
+    marker: Marker,
+}
+
+/// A comment's collection and id. Each collection counts its own ids.
+type Name = (&'static str, u64);
+
+/// For each of our own comments, what is known of its thread.
+type Standing = FxHashMap<Name, Option<Resolution>>;
+
+impl<'a> Marked<'a> {
+    fn read(listed: &'a Listed, key: Key) -> Option<Self> {
+        let marker = key.read(listed.body.as_ref()?).filter(|_| listed.in_reply_to_id.is_none())?;
+        Some(Self { listed, marker })
+    }
+
+    fn name(&self) -> Name {
+        (collection(&self.marker), self.listed.id)
+    }
+}
+
+fn collection(marker: &Marker) -> &'static str {
+    if marker.is_summary() { "issues" } else { "pulls" }
+}
 
 impl<'a> GitHub<'a> {
     pub fn new(api: &'a Api, review: &'a Review) -> Self {
         let (repository, number) = (format!("{}/repos/{}", review.api_url, review.project), review.number);
         let (pull, conversation) = (format!("{repository}/pulls/{number}"), format!("{repository}/issues/{number}"));
-        Self { api, review, repository, pull, conversation }
+        Self { api, review, repository, pull, conversation, graphql: Dispensable::default() }
     }
 
-    async fn standing(&self, summaries: &[&str]) -> Answer<Standing> {
+    async fn standing(&self, marked: &[Marked<'_>]) -> Answer<Standing> {
+        let nodes = marked.iter().map(|comment| Some((comment.listed.node_id.as_deref()?, comment)));
+        let Some(nodes) = nodes.collect::<Option<FxHashMap<_, _>>>() else {
+            return Err(Failure::Refused("its comments have no node ids".into()));
+        };
+        let summaries = nodes.iter().filter(|(_, comment)| comment.marker.is_summary()).map(|(id, _)| id).collect_vec();
         let (owner, name) = self.review.project.split_once('/').unwrap_or_default();
         let (mut standing, mut after, mut batches) = (Standing::default(), Value::Null, summaries.chunks(MAX_IDS));
-        let text = |value: &Value| value.as_str().map(String::from);
-        let own_id = |comment: &Value| text(&comment["id"]).filter(|_| comment["viewerDidAuthor"] == true);
+        let own_name = |node: &Value| {
+            nodes.get(node["id"].as_str()?).filter(|_| node["viewerDidAuthor"] == true).map(|comment| comment.name())
+        };
         loop {
             let (number, comments) = (self.review.number, batches.next().unwrap_or_default());
             let variables =
@@ -80,11 +112,11 @@ impl<'a> GitHub<'a> {
             let (Some(comments), Some(threads)) = (data["nodes"].as_array(), page["nodes"].as_array()) else {
                 return Err(Failure::Refused("GraphQL did not list the threads".into()));
             };
-            standing.extend(comments.iter().filter_map(own_id).map(|id| (id, None)));
+            standing.extend(comments.iter().filter_map(own_name).map(|name| (name, None)));
             standing.extend(threads.iter().filter_map(|thread| {
                 let (is_resolved, can_resolve) = (thread["isResolved"] == true, thread["viewerCanResolve"] == true);
-                let resolution = Resolution { id: text(&thread["id"])?, is_resolved, can_resolve };
-                Some((own_id(&thread["comments"]["nodes"][0])?, Some(resolution)))
+                let resolution = Resolution { id: thread["id"].as_str()?.into(), is_resolved, can_resolve };
+                Some((own_name(&thread["comments"]["nodes"][0])?, Some(resolution)))
             }));
             if page["pageInfo"]["hasNextPage"] != true && batches.len() == 0 {
                 return Ok(standing);
@@ -95,20 +127,19 @@ impl<'a> GitHub<'a> {
 
     /// Where GraphQL is closed to us. A token that has no user is a workflow's or an app's, and an app's
     /// name cannot be asked for.
-    async fn standing_by_login(&self, marked: &[&Listed]) -> Answer<Standing> {
+    async fn standing_by_login(&self, marked: &[Marked<'_>]) -> Answer<Standing> {
         let user: Option<User> = if_allowed(self.api.get(&format!("{}/user", self.review.api_url)).await)?;
-        let authors = marked.iter().filter_map(|comment| Some((&comment.node_id, comment.user.as_ref()?)));
+        let authors = marked.iter().filter_map(|comment| Some((comment.name(), comment.listed.user.as_ref()?)));
         let is_app = |author: &User| author.kind.as_deref() == Some("Bot") && author.login != WORKFLOW_USER;
         if user.is_none() && authors.clone().any(|(_, author)| is_app(author)) {
             return Err(Failure::Refused("without GraphQL, an app cannot tell its own comments from others".into()));
         }
         let login = user.as_ref().map_or(WORKFLOW_USER, |user| &user.login);
-        Ok(authors.filter(|(_, author)| author.login == login).map(|(id, _)| (id.clone(), None)).collect())
+        Ok(authors.filter(|(_, author)| author.login == login).map(|(name, _)| (name, None)).collect())
     }
 
     fn address(&self, comment: &Comment) -> String {
-        let collection = if comment.marker.is_summary() { "issues" } else { "pulls" };
-        format!("{}/{collection}/comments/{}", self.repository, comment.id)
+        format!("{}/{}/comments/{}", self.repository, collection(&comment.marker), comment.id)
     }
 }
 
@@ -119,24 +150,24 @@ impl Forge for GitHub<'_> {
         let inline: Vec<Listed> = self.api.list(&format!("{}/comments", self.pull), FULL_PAGE, |_| false).await?;
         let conversation: Vec<Listed> =
             self.api.list(&format!("{}/comments", self.conversation), FULL_PAGE, |_| false).await?;
-        let marker = |comment: &Listed| key.read(comment.body.as_ref()?).filter(|_| comment.in_reply_to_id.is_none());
-        let is_marked = |comment: &Listed, as_summary| marker(comment).is_some_and(|m| m.is_summary() == as_summary);
-        let summaries = conversation.iter().filter(|comment| is_marked(comment, true));
-        let marked = inline.iter().filter(|comment| is_marked(comment, false)).chain(summaries.clone()).collect_vec();
+        let mark = |listed, as_summary| Marked::read(listed, key).filter(|c| c.marker.is_summary() == as_summary);
+        let summaries = conversation.iter().filter_map(|listed| mark(listed, true));
+        let marked = inline.iter().filter_map(|listed| mark(listed, false)).chain(summaries).collect_vec();
         if marked.is_empty() {
             return Ok(Vec::new());
         }
         // Anyone can paste a marker.
-        let mut standing = match if_allowed(self.standing(&summaries.map(|c| &*c.node_id).collect_vec()).await)? {
+        let mut standing = match self.graphql.take(self.standing(&marked).await)? {
             Some(standing) => standing,
             None => self.standing_by_login(&marked).await?,
         };
-        let own = |listed: &Listed| {
+        let own = |comment: Marked| {
+            let listed = comment.listed;
             Some(Comment {
                 id: listed.id,
-                marker: marker(listed)?,
                 body: listed.body.clone()?,
-                resolution: standing.remove(&listed.node_id)?,
+                resolution: standing.remove(&comment.name())?,
+                marker: comment.marker,
                 lines: listed.line.map(|line| listed.start_line.unwrap_or(line)..=line),
                 is_answered: inline.iter().any(|reply| reply.in_reply_to_id == Some(listed.id)),
             })

@@ -166,3 +166,16 @@ fn a_list_of_changed_files_that_fails_twice_leaves_the_findings_to_the_summary()
         assert_eq!(scene.outline(), ["b.c:3", "q.c:6"]);
     }
 }
+
+#[test]
+fn graphql_that_is_missing_or_keeps_failing_is_done_without() {
+    for (fault, tries) in [(Fault::NotImplemented, 1), (Fault::HtmlWith200, 1), (Fault::BadGateway, 2)] {
+        let scene = Scene::with_two_findings(Platform::GitHub);
+        scene.check();
+        scene.push(&[("b.c", "")]);
+        fail_requests(&scene, "/graphql", fault, usize::MAX);
+        scene.check();
+        assert_eq!(scene.outline(), ["b.c:3 gone", "q.c:6"]);
+        assert_eq!(scene.forge.state().log.iter().filter(|sent| sent.path.ends_with("/graphql")).count(), tries);
+    }
+}

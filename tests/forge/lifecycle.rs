@@ -289,3 +289,18 @@ fn gitlabs_diff_is_read_in_pages_that_old_versions_take() {
     scene.check();
     assert_eq!(scene.outline(), ["b.c:3"]);
 }
+
+#[test]
+fn a_server_without_node_ids_has_comments_told_apart_by_collection_and_id() {
+    let scene = Scene::with_two_findings(Platform::GitHub);
+    scene.check();
+    let mut state = scene.forge.state();
+    (state.has_graphql, state.has_node_ids) = (false, false);
+    // Our summary has the id of a thread that is not ours.
+    (state.notes[1].author, state.notes[2].id) = (PERSON, state.notes[1].id);
+    drop(state);
+    scene.push(&[("b.c", ""), ("q.c", QUEUE)]);
+    scene.check();
+    assert_eq!(scene.outline(), ["b.c:3 gone"]);
+    assert!(scene.summaries()[0].body.contains("no errors or warnings"));
+}

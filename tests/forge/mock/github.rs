@@ -30,7 +30,11 @@ fn read(state: &mut State, request: &Request, path: &[&str]) -> Option<Reply> {
         ["pulls", "7"] => return Some(Reply::new(200, json!({"number": 7, "head": {"sha": head}}))),
         [kind @ ("pulls" | "issues"), "7", "comments"] => {
             let notes = state.notes.iter().filter(|note| note.anchor.is_some() == (*kind == "pulls"));
-            notes.map(|note| comment(note, &head)).collect()
+            let mut comments: Vec<_> = notes.map(|note| comment(note, &head)).collect();
+            for comment in comments.iter_mut().filter(|_| !state.has_node_ids) {
+                comment.as_object_mut().unwrap().remove("node_id");
+            }
+            comments
         }
         ["pulls", "7", "files"] => {
             let files = state.origin.diff(&head).into_iter().map(|file| match state.collapsed.contains(&&*file.path) {

@@ -49,6 +49,7 @@ pub struct Anchor {
 pub enum Fault {
     Forbidden,
     Invalid,
+    NotImplemented,
     RetryAfter(u64),
     /// As a proxy's login page is sent.
     HtmlWith200,
@@ -87,6 +88,7 @@ pub struct State {
     pub can_write: bool,
     pub can_resolve: bool,
     pub has_graphql: bool,
+    pub has_node_ids: bool,
     pub has_diff_refs: bool,
     pub threads_block_merging: bool,
     /// Files whose diff the forge does not show.
@@ -121,6 +123,7 @@ impl Forge {
             can_write: true,
             can_resolve: true,
             has_graphql: true,
+            has_node_ids: true,
             has_diff_refs: true,
             threads_block_merging: false,
             collapsed: Vec::new(),
@@ -192,6 +195,7 @@ impl State {
             None => Ok(self.route(request)),
             Some(Fault::Forbidden) => Ok(Reply::error(403, "Resource not accessible by integration")),
             Some(Fault::Invalid) => Ok(Reply::error(422, "Unprocessable Entity")),
+            Some(Fault::NotImplemented) => Ok(Reply::error(501, "Not Implemented")),
             Some(Fault::RetryAfter(seconds)) => Ok(Reply::retry_after(*seconds)),
             Some(Fault::EchoToken) => Ok(Reply::error(401, &format!("Bad credentials: {TOKEN}\n::error::\x1b[2J"))),
             Some(Fault::Redirect(to)) => Ok(Reply::error(301, "Moved Permanently").header("location", to.clone())),
