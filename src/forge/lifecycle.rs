@@ -95,7 +95,8 @@ impl<'a> Reconciler<'a> {
         let files = self.diff.take(forge.changed_files(&paths).await)?.unwrap_or_default();
         let draft = |finding: &&Finding| {
             let anchor = Anchor::of(finding, &files, self.delivery.platform)?;
-            let (marker, body) = self.thread_body(finding, Some(&anchor.lines));
+            let (marker, text) = self.thread_text(finding, Some(&anchor.lines));
+            let body = self.key.body(&marker, &text);
             (body.len() <= MAX_BODY_BYTES).then_some((marker.subject, Draft { anchor, body }))
         };
         Ok(new.into_iter().filter_map(draft).take(room).collect())
@@ -116,12 +117,13 @@ impl<'a> Reconciler<'a> {
 
     /// A thread that we closed is opened again. One that a person resolved stays resolved.
     async fn update(&mut self, forge: &impl Forge, thread: &Comment, finding: &Finding) -> Answer<()> {
-        if thread.marker.is_closed() && !set_resolved(forge, thread, false).await? {
-            // Nobody would see it there, so the summary has it instead.
+        let (mut marker, text) = self.thread_text(finding, thread.lines.as_ref());
+        if thread.marker.is_ours_to_reopen() && !set_resolved(forge, thread, false).await? {
+            // The thread may be folded away, so the summary has the finding too.
             self.threaded.remove(&thread.marker.subject);
-            return Ok(());
+            marker = marker.returned();
         }
-        let (marker, body) = self.thread_body(finding, thread.lines.as_ref());
+        let body = self.key.body(&marker, &text);
         if marker == thread.marker || body.len() > MAX_BODY_BYTES { Ok(()) } else { forge.edit(thread, &body).await }
     }
 
@@ -163,12 +165,10 @@ impl<'a> Reconciler<'a> {
         }
     }
 
-    fn thread_body(&self, finding: &Finding, lines: Option<&RangeInclusive<u32>>) -> (Marker, String) {
+    fn thread_text(&self, finding: &Finding, lines: Option<&RangeInclusive<u32>>) -> (Marker, String) {
         let position = lines.map(|lines| Position { platform: self.delivery.platform, lines });
         let text = markdown::comment(finding, self.delivery.links, position);
-        let marker = Marker::new(&subject_of(finding), &text, self.head());
-        let body = self.key.body(&marker, &text);
-        (marker, body)
+        (Marker::new(&subject_of(finding), &text, self.head()), text)
     }
 
     pub fn has_thread(&self, finding: &Finding) -> bool {

@@ -7,6 +7,7 @@ use crate::finding::Finding;
 
 pub const SUMMARY: &str = "summary";
 const CLOSED: &str = "closed";
+const RETURNED: &str = "returned-";
 
 /// A job's name may have any characters, so a marker holds its hash.
 #[derive(Clone, Copy)]
@@ -16,7 +17,7 @@ pub struct Key(u64);
 pub struct Marker {
     /// `RULE/ID`, or `summary`.
     pub subject: String,
-    /// A hash of the text, since a forge may not return a body byte for byte. Or `closed`.
+    /// A hash of the text, since a forge may not return a body byte for byte. Or `closed`, or `returned-HASH`.
     state: String,
 }
 
@@ -52,6 +53,16 @@ impl Marker {
 
     pub fn is_closed(&self) -> bool {
         self.state == CLOSED
+    }
+
+    /// For a finding that came back to a thread which could not be reopened yet.
+    pub fn returned(&self) -> Self {
+        Self { subject: self.subject.clone(), state: format!("{RETURNED}{}", self.state) }
+    }
+
+    /// Whether it was we, and not a person, who resolved the thread if it is resolved.
+    pub fn is_ours_to_reopen(&self) -> bool {
+        self.is_closed() || self.state.starts_with(RETURNED)
     }
 
     pub fn is_summary(&self) -> bool {

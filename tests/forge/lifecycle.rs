@@ -304,3 +304,23 @@ fn a_server_without_node_ids_has_comments_told_apart_by_collection_and_id() {
     assert_eq!(scene.outline(), ["b.c:3 gone"]);
     assert!(scene.summaries()[0].body.contains("no errors or warnings"));
 }
+
+#[test]
+fn without_graphql_a_finding_that_returns_is_no_longer_called_gone() {
+    let scene = Scene::with_two_findings(Platform::GitHub);
+    scene.check();
+    scene.push(&[("b.c", "")]);
+    scene.check();
+    scene.forge.state().has_graphql = false;
+    scene.push(&[("b.c", &copy())]);
+    scene.check();
+    assert_eq!(scene.outline(), ["b.c:3 resolved", "q.c:6"]);
+    assert!(scene.summaries()[0].body.contains("is a renamed copy"));
+    scene.check();
+    assert_eq!(scene.writes(), NOTHING);
+
+    // The edit must not make it look as if a person had resolved the thread.
+    scene.forge.state().has_graphql = true;
+    scene.check();
+    assert_eq!(scene.outline(), ["b.c:3", "q.c:6"]);
+}
