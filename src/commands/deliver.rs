@@ -55,6 +55,7 @@ fn comment<'a>(report: &'a Report, links: &Links, job: &Job, settings: &Check) -
         key: options.comment_key.as_deref().filter(|key| !key.is_empty()).unwrap_or(&job.name),
         fail_on: settings.fail_on,
         timeout: Duration::from_secs(options.forge_timeout.into()),
+        second: Duration::from_millis(options.forge_second.into()),
     };
     let Err(Undelivered { findings, cause }) = delivery.run() else { return Vec::new() };
     let places = findings.iter().map(|finding| format!("{}:{}", finding.location.path, finding.location.line));

@@ -59,16 +59,11 @@ impl Dispensable {
     }
 }
 
-/// A second, with the default time-out. Every wait that is ours to choose is counted in these.
-pub fn tick(timeout: Duration) -> Duration {
-    timeout / 120
-}
-
 pub struct Api<'a> {
     transport: Transport,
     review: &'a Review,
     root: Url,
-    tick: Duration,
+    second: Duration,
     writes: Cell<u32>,
 }
 
@@ -78,12 +73,12 @@ enum Transport {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(platform: Platform, review: &'a Review, timeout: Duration) -> Result<Self> {
+    pub fn new(platform: Platform, review: &'a Review, second: Duration) -> Result<Self> {
         let token = review.token.expose();
         ensure!(token.bytes().all(|byte| byte.is_ascii_graphic()), "the token has characters that no token has");
         let root = Url::parse(&review.api_url).context("the address of the API is not a URL")?;
         // GitHub ends a request after 10 seconds.
-        let mut client = Client::builder().timeout(tick(timeout) * 15).redirect(reqwest::redirect::Policy::none());
+        let mut client = Client::builder().timeout(second * 15).redirect(reqwest::redirect::Policy::none());
         if let Some(path) = &review.certificate_authority {
             let bundle = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
             client = client.tls_certs_merge(Certificate::from_pem_bundle(&bundle)?);
@@ -97,7 +92,7 @@ impl<'a> Api<'a> {
             }
             Platform::GitLab => Transport::GitLab(client),
         };
-        Ok(Self { transport, review, root, tick: tick(timeout), writes: Cell::new(0) })
+        Ok(Self { transport, review, root, second, writes: Cell::new(0) })
     }
 
     pub async fn get<T: DeserializeOwned>(&self, url: &str) -> Answer<T> {
@@ -132,7 +127,7 @@ impl<'a> Api<'a> {
 
     pub async fn pace(&self) {
         if self.writes.replace(self.writes.get() + 1) >= UNPACED_WRITES {
-            tokio::time::sleep(self.tick).await;
+            tokio::time::sleep(self.second).await;
         }
     }
 
@@ -146,7 +141,7 @@ impl<'a> Api<'a> {
         let Some(error) = answer["errors"].get(0) else { return Ok(answer["data"].take()) };
         let cause = format!("it answered: {}", self.quote(&error["message"]));
         Err(match error["type"].as_str() {
-            Some("RATE_LIMITED" | "RATE_LIMIT") => Failure::Passing { cause, wait: self.tick * 60 },
+            Some("RATE_LIMITED" | "RATE_LIMIT") => Failure::Passing { cause, wait: self.second * 60 },
             _ => Failure::Refused(cause),
         })
     }
@@ -205,7 +200,7 @@ impl<'a> Api<'a> {
         let is_spent = number("x-ratelimit-remaining") == Some(Duration::ZERO);
         let until_reset = number("x-ratelimit-reset").filter(|_| is_spent).map(|reset| reset.saturating_sub(now));
         let is_limited = status == 429 || cause.contains("rate limit") || cause.contains("submitted too quickly");
-        match (status.as_u16(), number("retry-after").or(until_reset).or(is_limited.then(|| self.tick * 60))) {
+        match (status.as_u16(), number("retry-after").or(until_reset).or(is_limited.then(|| self.second * 60))) {
             (403 | 422 | 429 | 503, Some(wait)) => Failure::Passing { cause, wait },
             (408 | 409 | 500 | 502.., _) => Failure::passing(cause),
             (400 | 422, _) => Failure::Invalid(cause),

@@ -32,7 +32,10 @@ pub struct Delivery<'a, 'report> {
     /// Names the job. It leaves comments with any other key alone.
     pub key: &'a str,
     pub fail_on: FailOn,
+    /// Ends whatever request or wait is under way.
     pub timeout: Duration,
+    /// The unit of every wait that is ours to choose. Only tests shorten it.
+    pub second: Duration,
 }
 
 pub struct Undelivered<'a> {
@@ -92,7 +95,7 @@ impl<'report> Delivery<'_, 'report> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let outcome = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
             let outcome = runtime.block_on(async {
-                let api = Api::new(self.platform, self.review, self.timeout)?;
+                let api = Api::new(self.platform, self.review, self.second)?;
                 match self.platform {
                     Platform::GitHub => self.persist(&mut reconciler, github::GitHub::new(&api, self.review)).await,
                     Platform::GitLab => self.persist(&mut reconciler, gitlab::GitLab::new(&api, self.review)).await,
@@ -118,7 +121,7 @@ impl<'report> Delivery<'_, 'report> {
             match outcome.map_err(|_| anyhow!("it took more than {} seconds", self.timeout.as_secs()))? {
                 Ok(()) => return Ok(()),
                 Err(Failure::Passing { cause, wait }) => {
-                    let wait = wait.max(api::tick(self.timeout) * (1 << (attempt - 1)));
+                    let wait = wait.max(self.second * (1 << (attempt - 1)));
                     if attempt == ATTEMPTS || wait >= deadline.duration_since(tokio::time::Instant::now()) {
                         return Err(anyhow!(cause));
                     }

@@ -14,4 +14,7 @@ pub struct CommentOptions {
     /// How long to keep trying a forge that is slow, down or limiting requests
     #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = clap::value_parser!(u32).range(1..))]
     pub forge_timeout: u32,
+    /// For tests: how long a second of clonegate's own waits and request time-outs lasts
+    #[arg(long, value_name = "MILLISECONDS", default_value = "1000", hide = true)]
+    pub forge_second: u32,
 }

@@ -6,8 +6,8 @@ use crate::job::Scene;
 use crate::mock::{BOTH, Fault, PERSON, Platform, is_write};
 
 const SEEDS: u64 = 200;
-/// The client's own waits shrink with this.
-const IMPATIENT: &str = "--forge-timeout=2";
+/// The default two minutes, and all of the client's own waits, at a sixtieth.
+const IMPATIENT: [&str; 2] = ["--forge-timeout=2", "--forge-second=16"];
 
 fn fail_first_write(scene: &Scene, fault: Fault) {
     let mut fault = Some(fault);
@@ -53,7 +53,7 @@ fn seeded_faults(platform: Platform) {
             random.choice(faults.collect_vec()).filter(|_| random.u8(..6) == 0)
         });
         let verdict = i32::from(!copies.is_empty());
-        assert_eq!(job.run(&[IMPATIENT]).status, verdict, "seed {seed}");
+        assert_eq!(job.run(&IMPATIENT).status, verdict, "seed {seed}");
         troubled += u64::from(scene.forge.state().log.iter().any(|sent| !(200..300).contains(&sent.status)));
 
         scene.forge.state().faults = Box::new(|_| None);
@@ -77,7 +77,7 @@ fn a_write_that_was_stored_despite_its_answer_is_not_sent_again() {
     {
         let scene = Scene::with_two_findings(platform);
         fail_first_write(&scene, fault);
-        assert_eq!(scene.job().run(&["--forge-timeout=20"]).stderr, "");
+        assert_eq!(scene.job().run(&["--forge-second=160"]).stderr, "");
         assert_eq!((scene.threads().len(), scene.summaries().len()), (2, 1));
         assert!(scene.writes().iter().all(|write| write.starts_with("POST")), "{:?}", scene.writes());
     }
@@ -123,7 +123,7 @@ fn a_forge_that_is_down_leaves_the_verdict_and_the_log_says_what_is_missing() {
         scene.forge.state().faults = Box::new(move |_| Some(fault.clone()));
         let (job, started) = (scene.job(), Instant::now());
         for (fail_on, status) in [("--fail-on=error", 1), ("--fail-on=never", 0)] {
-            let run = job.run(&[IMPATIENT, fail_on]);
+            let run = job.run(&[&IMPATIENT[..], &[fail_on]].concat());
             assert!(run.stderr.contains("the summary, and the comments on b.c:3, q.c:6"), "{}", run.stderr);
             // On a busy machine, the time for all attempts can run out first.
             assert!(run.stderr.contains(cause) || run.stderr.contains("more than 2 seconds"), "{}", run.stderr);
@@ -178,4 +178,17 @@ fn graphql_that_is_missing_or_keeps_failing_is_done_without() {
         assert_eq!(scene.outline(), ["b.c:3 gone", "q.c:6"]);
         assert_eq!(scene.forge.state().log.iter().filter(|sent| sent.path.ends_with("/graphql")).count(), tries);
     }
+}
+
+#[test]
+fn a_low_timeout_shortens_neither_a_request_nor_the_minute_of_a_secondary_limit() {
+    let scene = Scene::with_two_findings(Platform::GitHub);
+    fail_first_write(&scene, Fault::SecondaryLimit);
+    let run = scene.job().run(&["--forge-timeout=8"]);
+    assert!(run.stderr.contains("secondary rate limit") && scene.writes().len() == 1, "{}", run.stderr);
+
+    fail_first_write(&scene, Fault::Slow(Duration::from_millis(1500)));
+    assert_eq!(scene.job().run(&["--forge-timeout=8"]).stderr, "");
+    // A second attempt would have read the comments again.
+    assert_eq!(scene.forge.state().log.len(), 6);
 }

@@ -94,7 +94,7 @@ fn a_forge_behind_a_proxy_with_a_private_authority() {
         assert_eq!((run.status, &*run.stderr, scene.threads().len()), (1, "", 2));
         assert!(gateway.tunnels.load(Ordering::Relaxed) > 0);
 
-        let run = job.with("NODE_EXTRA_CA_CERTS", "").with("CI_SERVER_TLS_CA_FILE", "").run(&["--forge-timeout=10"]);
+        let run = job.with("NODE_EXTRA_CA_CERTS", "").with("CI_SERVER_TLS_CA_FILE", "").run(&["--forge-second=80"]);
         assert!(run.status == 1 && run.stderr.contains("certificate"), "{}", run.stderr);
         assert_eq!(scene.forge.state().log.len(), 0);
     }

@@ -51,6 +51,10 @@ pub enum Fault {
     Invalid,
     NotImplemented,
     RetryAfter(u64),
+    /// It names no time to wait.
+    SecondaryLimit,
+    /// The right answer, this late.
+    Slow(Duration),
     /// As a proxy's login page is sent.
     HtmlWith200,
     BadGateway,
@@ -192,7 +196,8 @@ impl State {
         let hang = html(504).set_delay(Duration::from_secs(30));
         let reply = match &fault {
             None if is_write && self.is_over_limit() => Ok(self.bar()),
-            None => Ok(self.route(request)),
+            None | Some(Fault::Slow(_)) => Ok(self.route(request)),
+            Some(Fault::SecondaryLimit) => Ok(Reply::error(403, "You have exceeded a secondary rate limit")),
             Some(Fault::Forbidden) => Ok(Reply::error(403, "Resource not accessible by integration")),
             Some(Fault::Invalid) => Ok(Reply::error(422, "Unprocessable Entity")),
             Some(Fault::NotImplemented) => Ok(Reply::error(501, "Not Implemented")),
@@ -210,7 +215,8 @@ impl State {
         }
         let (method, path) = (request.method.to_string(), request.url.path().into());
         self.log.push(Exchange { method, path, is_write, status: reply.as_ref().map_or(0, |reply| reply.status) });
-        reply.map_or_else(|template| template, Reply::into_template)
+        let template = reply.map_or_else(|template| template, Reply::into_template);
+        if let Some(Fault::Slow(delay)) = fault { template.set_delay(delay) } else { template }
     }
 
     fn route(&mut self, request: &Request) -> Reply {
