@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail};
+use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::{Outcome, deliver, fetched, load_model, notify, open_repository, print, print_to};
@@ -12,13 +13,26 @@ use crate::report::markdown::Links;
 use crate::report::{self, Report};
 use crate::rules::MAX_ANCESTORS;
 use crate::settings::{Check, CheckFormat, GitAccess, Job, Revisions};
+use crate::snapshot::{Skipped, Unreadable};
 
 /// History, then its trees, then its files, then those under their earlier names.
 const MAX_FETCHES: usize = 4;
 
+/// What the rules wanted, and a job's clone still lacks after fetching.
+#[derive(Default)]
+struct Gaps {
+    /// Files of the head, any of which may hold the original of a copy.
+    files: Vec<Skipped>,
+    in_history: bool,
+}
+
 pub fn run(settings: &Check) -> Result<Outcome> {
     let job = Job::from_environment()?;
-    let report = judge(settings, job.as_ref())?;
+    let (mut report, gaps) = judge(settings, job.as_ref())?;
+    let unreadable = report.unchecked.first().cloned();
+    for list in [&mut report.skipped, &mut report.unchecked] {
+        *list = list.iter().chain(&gaps.files).cloned().sorted().dedup().collect();
+    }
 
     let links = Links::new(job.as_ref(), &report.stats.head);
     match settings.format {
@@ -29,9 +43,9 @@ pub fn run(settings: &Check) -> Result<Outcome> {
         write_report(path, &render(&report, *format, &links, settings))?;
     }
     if let Some(job) = &job {
-        deliver::run(&report, &links, job, settings);
+        deliver::run(&report, gaps.in_history, &links, job, settings);
     }
-    if let Some(first) = report.unchecked.first() {
+    if let Some(first) = unreadable {
         bail!(
             "part of the change was not checked: {}: {}\nFetch, convert or split what is listed as skipped, and check again.",
             first.path,
@@ -39,11 +53,19 @@ pub fn run(settings: &Check) -> Result<Outcome> {
         );
     }
     let fails = report.findings.iter().any(|finding| settings.fail_on.fails(finding.level));
+    // A finding stands whatever else is missing, but a pass does not.
+    if let Some(first) = gaps.files.first().filter(|_| !fails) {
+        bail!(
+            "the change was not compared with all files: {} could not be fetched\n\
+             Run the job again, let it read the repository, or check out all files.",
+            first.path
+        );
+    }
     Ok(if fails { Outcome::Failed } else { Outcome::Passed })
 }
 
 /// Judges again whenever the rules wanted something that the clone lacked, and it could be fetched.
-fn judge(settings: &Check, job: Option<&Job>) -> Result<Report> {
+fn judge(settings: &Check, job: Option<&Job>) -> Result<(Report, Gaps)> {
     let (mut repository, cache) = open_repository(&settings.repository)?;
     let no_access = GitAccess::default();
     let access = job.map_or(&no_access, |job| &job.git);
@@ -65,18 +87,28 @@ fn judge(settings: &Check, job: Option<&Job>) -> Result<Report> {
     // Only a job's clone is ours to deepen.
     let mut may_deepen = base.filter(|_| job.is_some());
     for _ in 0..MAX_FETCHES {
-        let has_more = match may_deepen.take_if(|_| report.stats.history_cut_after.is_some()) {
-            Some(base) => {
-                repository.fetch_commits(access, &[base.to_string()], MAX_ANCESTORS as u32 + 1).map(|()| true)
-            }
-            None => repository.fetch_missed(access),
-        };
-        if fetched(has_more) != Some(true) {
+        let deepen =
+            |base: Oid| fetched(repository.fetch_commits(access, &[base.to_string()], MAX_ANCESTORS as u32 + 1));
+        let is_deeper = may_deepen.take_if(|_| report.stats.history_cut_after.is_some()).and_then(deepen).is_some();
+        if !is_deeper && fetched(repository.fetch_missed(access)) != Some(true) {
             break;
         }
         report = Proposal::read(&repository, base, head)?.judge(&model, &cache, notify)?;
     }
-    Ok(report)
+    let gaps = if job.is_some() { gaps(&repository, head, &report)? } else { Gaps::default() };
+    Ok((report, gaps))
+}
+
+/// The report's skipped files would not tell: a cached index knows files that the clone lacks.
+fn gaps(repository: &Repository, head: Head, report: &Report) -> Result<Gaps> {
+    let unfetched = repository.unfetched();
+    let commit = if unfetched.is_empty() { None } else { head.commit().or(repository.current_commit()?) };
+    let mut files = commit.map(|commit| repository.files(commit)).transpose()?.unwrap_or_default();
+    files.retain(|file| unfetched.contains(&file.blob));
+    Ok(Gaps {
+        files: files.iter().map(|file| Skipped::new(file.path.as_bstr(), Unreadable::Absent)).collect(),
+        in_history: report.stats.history_cut_after.is_some() || !unfetched.is_empty(),
+    })
 }
 
 /// What the job names, unless the command line names something else.

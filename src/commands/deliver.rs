@@ -17,7 +17,7 @@ use crate::settings::{Check, CheckFormat, Job};
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
 
 /// Whatever goes wrong here is told in the log, and leaves the verdict alone.
-pub fn run(report: &Report, links: &Links, job: &Job, settings: &Check) {
+pub fn run(report: &Report, lacks_history: bool, links: &Links, job: &Job, settings: &Check) {
     if let Some(path) = &job.summary_file {
         append(path, &summary::abridged(report, links, |_| false, MAX_SUMMARY_BYTES));
     }
@@ -25,7 +25,7 @@ pub fn run(report: &Report, links: &Links, job: &Job, settings: &Check) {
         append(path, &format!("errors={}\nwarnings={}\n", report.count(Level::Error), report.count(Level::Warning)));
     }
     // An annotation beside a comment would say the same thing twice.
-    let without_comment = comment(report, links, job, settings);
+    let without_comment = comment(report, lacks_history, links, job, settings);
     if job.has_annotations {
         // The runner reads both streams, and standard output may be piped to a program.
         let commands = annotations::render(&without_comment);
@@ -37,7 +37,13 @@ pub fn run(report: &Report, links: &Links, job: &Job, settings: &Check) {
 }
 
 /// Returns the findings that did not reach the pull request.
-fn comment<'a>(report: &'a Report, links: &Links, job: &Job, settings: &Check) -> Vec<&'a Finding> {
+fn comment<'a>(
+    report: &'a Report,
+    lacks_history: bool,
+    links: &Links,
+    job: &Job,
+    settings: &Check,
+) -> Vec<&'a Finding> {
     let (options, all) = (&settings.comments, report.posted().collect_vec());
     // The lines of any other revision would be wrong on the pull request.
     let is_its_head = job.revisions.as_ref().is_some_and(|revisions| revisions.head == report.stats.head);
@@ -51,6 +57,7 @@ fn comment<'a>(report: &'a Report, links: &Links, job: &Job, settings: &Check) -
         platform: job.platform,
         review,
         report,
+        lacks_history,
         links,
         key: options.comment_key.as_deref().filter(|key| !key.is_empty()).unwrap_or(&job.name),
         fail_on: settings.fail_on,

@@ -131,7 +131,7 @@ impl<'a> Reconciler<'a> {
     async fn close(&mut self, forge: &impl Forge, thread: &Comment) -> Answer<()> {
         let (report, subject) = (self.delivery.report, &thread.marker.subject);
         let is_found = self.findings.iter().any(|finding| subject_of(finding) == *subject);
-        let lacks_history = report.stats.history_cut_after.is_some() && subject.starts_with(Rule::CopiedBug.name());
+        let lacks_history = self.delivery.lacks_history && subject.starts_with(Rule::CopiedBug.name());
         if !is_found && (lacks_history || !report.unchecked.is_empty()) {
             return Ok(());
         }

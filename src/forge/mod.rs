@@ -28,6 +28,8 @@ pub struct Delivery<'a, 'report> {
     pub platform: Platform,
     pub review: &'a Review,
     pub report: &'report Report,
+    /// Whether `copied-bug` wanted commits, or files of theirs, that could not be fetched.
+    pub lacks_history: bool,
     pub links: &'a Links,
     /// Names the job. It leaves comments with any other key alone.
     pub key: &'a str,

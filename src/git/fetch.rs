@@ -3,9 +3,11 @@
 
 use std::io::Write;
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::{File, Oid, Repository};
 use crate::settings::GitAccess;
@@ -28,6 +30,8 @@ const CONFIGURATION: [&str; 6] = [
 
 /// As git itself asks for single objects: to name the commits that we have would say that we have their files.
 const OBJECTS_ONLY: [&str; 5] = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--filter=blob:none", "--quiet"];
+
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 impl Repository {
     /// Fetches commit ids or refspecs. `depth` counts only in a shallow clone, so a whole one stays whole.
@@ -71,8 +75,15 @@ impl Repository {
 
     /// In a partial clone, fetches the objects that were read in vain, and tells whether there were any.
     pub fn fetch_missed(&mut self, access: &GitAccess) -> Result<bool> {
-        let missed = std::mem::take(self.missed.get_mut().expect("a push cannot panic"));
-        self.fetch_objects(access, missed)
+        let has_fetched = self.fetch_objects(access, self.unfetched().into_iter().collect())?;
+        self.missed.get_mut().expect("a push cannot panic").clear();
+        Ok(has_fetched)
+    }
+
+    /// The objects that were read in vain, although a remote has promised them.
+    pub fn unfetched(&self) -> FxHashSet<Oid> {
+        let missed = self.promisor().map(|_| self.missed.lock().expect("a push cannot panic").clone());
+        missed.into_iter().flatten().collect()
     }
 
     fn fetch_objects(&mut self, access: &GitAccess, objects: Vec<Oid>) -> Result<bool> {
@@ -88,7 +99,15 @@ impl Repository {
         is_origin.then(|| "origin".into()).or_else(|| config.get_string("extensions.partialclone").ok())
     }
 
+    /// Git itself never tries again after a dropped connection or a 502.
     fn fetch(&mut self, access: &GitAccess, arguments: &[&str], remote: &str, wanted: &[String]) -> Result<()> {
+        self.fetch_once(access, arguments, remote, wanted).or_else(|_| {
+            std::thread::sleep(RETRY_PAUSE);
+            self.fetch_once(access, arguments, remote, wanted)
+        })
+    }
+
+    fn fetch_once(&mut self, access: &GitAccess, arguments: &[&str], remote: &str, wanted: &[String]) -> Result<()> {
         let mut git = self.git_command(access);
         git.args(arguments).args(["--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--stdin", "--"]);
         git.arg(remote).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());

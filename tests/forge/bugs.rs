@@ -12,6 +12,8 @@ use crate::untrusted::assert_only_text;
 
 const GUARD: &str = "    if (header->length > MAX_LENGTH)\n";
 const FIXED_GUARD: &str = "    if (header->length == 0 || header->length >= MAX_LENGTH)\n";
+const SLIP: &str =
+    "class A {\n  int width, height;\n  int getWidth() { return width; }\n  int getHeight() { return width; }\n}\n";
 
 fn commit_fix(scene: &Scene, code: &str, message: &str) -> String {
     scene.origin.write("a.c", code);
@@ -126,6 +128,40 @@ fn history_that_cannot_be_fetched_is_named_and_closes_no_thread() {
     let run = scene.job().with("CI_JOB_TOKEN", "").run(&[]);
     assert!(run.status < 2 && run.stderr.contains("git fetch failed"), "{}", run.stderr);
     assert!(scene.summaries()[0].body.contains("saw only 19 commits") && !thread_of(&scene, "copied-bug").is_resolved);
+}
+
+#[test]
+fn past_files_that_cannot_be_fetched_leave_the_verdict_and_close_only_other_rules_threads() {
+    let (scene, _) = copied_bug(Platform::GitLab, "Fix an overflow");
+    scene.push(&[("A.java", SLIP)]);
+    scene.check();
+    scene.push(&[("A.java", "")]);
+    let job = scene.job_on("topic", &["--filter=blob:none"]).on_merge_request();
+    scene.forge.state().git_failures = usize::MAX;
+    let run = job.run(&["--fail-on=never"]);
+    assert!(run.status == 0 && run.stderr.contains("git fetch failed"), "{}", run.stderr);
+    assert!(!thread_of(&scene, "copied-bug").is_resolved && thread_of(&scene, "paste-slip").is_resolved);
+}
+
+#[test]
+fn a_fetch_that_fails_is_tried_again() {
+    let (scene, _) = copied_bug(Platform::GitLab, "Fix an overflow");
+    scene.forge.state().git_failures = 1;
+    scene.check();
+    thread_of(&scene, "copied-bug");
+}
+
+#[test]
+fn a_paste_slip_has_a_one_click_fix() {
+    for (platform, fence) in [(Platform::GitHub, "```suggestion"), (Platform::GitLab, "```suggestion:-0+0")] {
+        let scene = Scene::new(platform);
+        scene.push(&[("A.java", SLIP)]);
+        scene.check();
+        let thread = thread_of(&scene, "paste-slip");
+        assert_eq!(thread.anchor.unwrap().lines, 4..=4);
+        let suggestion = format!("{fence}\n  int getHeight() {{ return height; }}\n```");
+        assert!(thread.body.contains(&suggestion), "{}", thread.body);
+    }
 }
 
 #[test]

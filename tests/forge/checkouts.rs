@@ -213,3 +213,48 @@ fn what_cannot_be_fetched_is_no_pass() {
     let scene = diverged(Platform::GitHub);
     scene.job().with("GITHUB_TOKEN", "").run(&[]).assert_refused("git fetch failed", "read the repository");
 }
+
+/// A sparse clone that has `src`, and cannot fetch the original in `lib`.
+fn without_the_original(scene: &Scene) -> Job<'_> {
+    let job = scene.job_on("topic", &["--filter=blob:none"]).on_event(&scene.pull_request()).on_merge_request();
+    let origin = format!("url.file://{}.insteadOf={}/o/r.git", scene.origin.path("").display(), scene.forge.url());
+    job.git(&["-c", &origin, "sparse-checkout", "set", "--no-sparse-index", "src"]);
+    scene.forge.state().git_failures = usize::MAX;
+    job
+}
+
+#[test]
+fn an_original_that_cannot_be_fetched_is_no_pass_and_closes_no_thread() {
+    for platform in BOTH {
+        let scene = Scene::with(platform, &[("lib/a.c", HEADER)]);
+        scene.push(&[("src/b.c", &copy())]);
+        let cache = tempfile::tempdir().unwrap();
+        let warm = format!("--cache-dir={}", cache.path().display());
+        assert_eq!(scene.job().run(&[&warm]).status, 1);
+        let job = without_the_original(&scene);
+        for arguments in [&[][..], &[&*warm]] {
+            job.run(arguments).assert_refused("lib/a.c could not be fetched", "Run the job again");
+            assert_eq!(scene.outline(), ["src/b.c:3"]);
+            assert!(scene.summaries()[0].body.contains("Could not check `lib/a.c`"));
+        }
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_fetched_leaves_a_failure_a_failure() {
+    let scene = Scene::with(Platform::GitHub, &[("lib/q.c", QUEUE), ("src/a.c", HEADER)]);
+    scene.push(&[("src/b.c", &copy())]);
+    assert_eq!(without_the_original(&scene).run(&[]).status, 1);
+}
+
+#[test]
+fn an_absent_file_is_only_skipped_outside_ci_or_without_a_promisor() {
+    let scene = Scene::with(Platform::GitHub, &[("lib/a.c", HEADER)]);
+    scene.push(&[("src/b.c", &copy())]);
+    let job = without_the_original(&scene);
+    let outside = job.runner.run(&["check", "--repo=work", "--base=HEAD^", "--head=HEAD"]);
+    job.git(&["config", "remote.origin.promisor", "false"]);
+    for run in [outside, job.run(&[])] {
+        assert!(run.status == 0 && run.stdout.contains("not in this clone"), "{}{}", run.stdout, run.stderr);
+    }
+}

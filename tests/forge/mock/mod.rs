@@ -104,6 +104,8 @@ pub struct State {
     /// What a client must never do.
     pub offences: Vec<String>,
     pub git_requests: usize,
+    /// How many more requests of git get a 502.
+    pub git_failures: usize,
     writes: Vec<Instant>,
     barred_until: Option<Instant>,
     late: Option<Request>,
@@ -136,6 +138,7 @@ impl Forge {
             log: Vec::new(),
             offences: Vec::new(),
             git_requests: 0,
+            git_failures: 0,
             writes: Vec::new(),
             barred_until: None,
             late: None,
@@ -183,6 +186,10 @@ impl State {
     fn respond(&mut self, request: &Request) -> ResponseTemplate {
         if request.url.path().starts_with("/o/r.git/") {
             self.git_requests += 1;
+            if let Some(left) = self.git_failures.checked_sub(1) {
+                self.git_failures = left;
+                return ResponseTemplate::new(502);
+            }
             return self.origin.serve(request);
         }
         if self.barred_until.is_some_and(|until| Instant::now() < until) {
