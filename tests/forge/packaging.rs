@@ -192,3 +192,15 @@ fn every_input_and_output_is_documented() {
         }
     }
 }
+
+#[test]
+fn the_gitlab_recipe_drops_only_the_pipeline_that_a_merge_request_repeats() {
+    let recipe = include_str!("../../docs/gitlab.md").split("```").nth(1).unwrap().strip_prefix("yaml").unwrap();
+    let rules = json!([
+        {"if": r#"$CI_PIPELINE_SOURCE == "merge_request_event""#},
+        {"if": r#"$CI_COMMIT_BRANCH && $CI_OPEN_MERGE_REQUESTS && $CI_PIPELINE_SOURCE == "push""#, "when": "never"},
+        {"if": "$CI_COMMIT_BRANCH"},
+        {"if": "$CI_COMMIT_TAG"},
+    ]);
+    assert_eq!(documents(recipe)[0]["workflow"]["rules"], rules);
+}
