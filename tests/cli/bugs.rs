@@ -269,6 +269,14 @@ fn rows_that_mix_both_names_on_purpose_are_no_slip() {
 }
 
 #[test]
+fn a_name_that_its_receiver_lacks_is_not_proposed() {
+    let members = "void dispose() { Handles.dispose(first); Handles.dispose(second); }\n\
+        void cancel() { Requests.cancel(first); Handles.dispose(second); }\n\
+        A(int size) { this.size = size; check(size); }\n A(long count) { this.size = count; check(count); }";
+    assert_eq!(summary(&Project::with(&[]).check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))])), NOTHING);
+}
+
+#[test]
 fn backtest_gives_the_shares_and_lists_first_what_is_still_there() {
     let project = Project::with(&[("a.c", HEADER), ("b.c", HEADER), ("A.java", INVOICE)]);
     let open = project.commit(&[("a.c", &with_guard(HEADER))]);

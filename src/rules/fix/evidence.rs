@@ -51,6 +51,7 @@ pub struct EditEvidence {
     pub words_gained: usize,
     pub words_lost: usize,
     pub declares_variable: bool,
+    pub uses_new_parameter: bool,
     pub uses_new_name: bool,
     pub drops_retired_name: bool,
     pub changed_functions: usize,
@@ -111,6 +112,9 @@ impl EditEvidence {
             words_lost: unanswered(old, &mut edit.removed(old), all_added.collect()),
             declares_variable: edit.new.iter().any(|&at| declares(fixed, at))
                 != edit.old.clone().any(|at| declares(old, at)),
+            uses_new_parameter: edit
+                .added(fixed)
+                .any(|token| fixed.is_parameter(token) && revision.old_token(token).is_none()),
             uses_new_name: edit
                 .added(fixed)
                 .any(|token| token.is_vocabulary() && change.new_names.contains(&token.text)),

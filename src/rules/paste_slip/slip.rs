@@ -98,7 +98,10 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
         let distractions = patterns.iter().filter(|(other, pairs)| *other != pattern && is_near(pairs)).count();
         let is_slip = slip.breaks_rows(function)
             || (slip.is_convincing(function, parallel, distractions) && !slip.looks_intended(function, parallel));
-        (is_slip && may_replace(subject.located, left_behind.token, should_be)).then_some(slip)
+        (is_slip
+            && may_replace(subject.located, left_behind.token, should_be)
+            && slip.fits_its_receiver(subject.located, source))
+        .then_some(slip)
     };
     patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
 }
@@ -168,6 +171,30 @@ impl Slip {
         agreeing.len() >= 2 && agreeing.iter().all(|&agrees| agrees)
     }
 
+    /// A method belongs to its receiver, and a class has its own members. So the file must show the two
+    /// together, unless the function only hands its own call on, as its source does.
+    fn fits_its_receiver(&self, located: &Located, source: &Function) -> bool {
+        let (function, at, right) = (&located.function, self.left_behind.token, hash_text(self.should_be.as_bytes()));
+        let is_class = |at: usize| {
+            function.tokens[at].role == Role::Global
+                && function.source.text(&function.tokens[at])[0].is_ascii_uppercase()
+        };
+        let is_dot = |at: usize| function.tokens.get(at).is_some_and(|token| token.kind == TokenKind::Dot);
+        let file_has = |receiver: u32, member: u32| {
+            located.file.tokens.windows(3).any(|three| three[0].text == receiver && three[2].text == member)
+        };
+        if is_class(at) && is_dot(at + 1) {
+            return function.tokens.get(at + 2).is_some_and(|member| file_has(right, member.text));
+        }
+        if function.tokens[at].role != Role::Callee || !is_dot(at - 1) {
+            return true;
+        }
+        let other_words = |function: &Function| function.body_tokens().iter().map(Token::wording).collect_vec();
+        let delegates =
+            function.name == self.should_be && !is_class(at - 2) && other_words(function) == other_words(source);
+        delegates || file_has(function.tokens[at - 2].text, right)
+    }
+
     fn looks_intended(&self, function: &Function, parallel: &Parallel) -> bool {
         let (source, right) = (&parallel.source.function, hash_text(self.should_be.as_bytes()));
         // Where the source uses both names, they play two parts, and neither stands for the other.
@@ -178,8 +205,10 @@ impl Slip {
         let corrected = corrected.map(|at| if at == self.left_behind.token { right } else { function.tokens[at].text });
         let is_a_row = |at: usize| function.tokens_of(at).map(|token| token.text).eq(corrected.clone());
         let is_there_already = function.tokens_of(self.left_behind.statement).any(|token| token.text == right);
+        let is_variable = function.tokens[self.left_behind.token].is_private();
         source_has_both
-            || (self.followers.len() == 1 && (is_there_already || (1..function.statements.len()).any(is_a_row)))
+            || (self.followers.len() <= 2 && (1..function.statements.len()).any(is_a_row))
+            || (self.followers.len() <= 1 + usize::from(is_variable) && is_there_already)
     }
 }
 
@@ -206,11 +235,19 @@ fn may_replace(located: &Located, at: usize, name: &str) -> bool {
         // A function that calls its sibling is no slip for not calling itself.
         Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
         Role::Global if is_local => true,
-        Role::Field if file.declared_names().contains(&hash_text(name.as_bytes())) => true,
+        Role::Field if is_local => {
+            let is_field = |at: usize| {
+                is_member(&file.tokens, at)
+                    || file.tokens.get(at + 1).is_some_and(|next| next.kind == TokenKind::Semicolon)
+                        && file.tokens[at - 1].is_name()
+            };
+            (1..file.tokens.len()).any(|other| {
+                file.source.is(&file.tokens[other], name) && is_field(other) && !is_called(&file.tokens, other)
+            })
+        }
         _ => (0..file.tokens.len()).any(|other| {
             file.source.is(&file.tokens[other], name)
                 && is_called(&file.tokens, other) == is_called(&function.tokens, at)
-                && !(wrong.role == Role::Field && is_local && !is_member(&file.tokens, other))
         }),
     }
 }
