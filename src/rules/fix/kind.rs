@@ -165,7 +165,7 @@ impl View<'_> {
         let has_class = |function: &Function, tokens: &[&Token]| {
             tokens.iter().all(|token| token.kind != TokenKind::Primitive)
                 && spells_a_type(function, tokens)
-                && tokens.iter().any(|token| is_type_argument(token))
+                && tokens.iter().any(|token| token.role == Role::Type)
         };
 
         (removed.len() == added.len() && removed.iter().zip(added).all(is_same_word))
