@@ -10,7 +10,7 @@ pub type Fingerprint = u32;
 
 /// The shape of the whole body, which every exact or renamed copy has.
 pub fn of_body(function: &Function) -> Option<Fingerprint> {
-    (function.body_tokens().len() >= RUN_TOKENS).then(|| function.shape() as u32)
+    (function.tokens.len() >= RUN_TOKENS).then(|| function.shape() as u32)
 }
 
 /// Twins in two classes or for two platforms often keep their name, however far they drift.

@@ -56,6 +56,20 @@ fn a_copy_below_the_size_floor_is_no_finding() {
 }
 
 #[test]
+fn a_stub_with_a_long_header_is_a_note() {
+    let stub = |name: &str| {
+        format!(
+            "int {name}({})\n{{\n  return {name}_impl(p1);\n}}\n",
+            (1..=12).map(|n| format!("long *p{n}")).collect::<Vec<_>>().join(",\n")
+        )
+    };
+    assert_eq!(
+        summary(&Project::with(&[("a.c", &stub("one"))]).check(&[("b.c", &stub("two"))])),
+        ["note b.c:1 <- a.c:1"]
+    );
+}
+
+#[test]
 fn a_pasted_block_is_reported_at_its_own_lines() {
     let report = Project::with(&[("a.c", HEADER), ("b.c", QUEUE)]).check(&[("b.c", &queue_with(checksum_loop()))]);
     assert_eq!(summary(&report), ["warning b.c:6 <- a.c:10"]);

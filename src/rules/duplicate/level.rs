@@ -1,4 +1,4 @@
-//! How much a duplicate matters to a reviewer. docs/duplicate.md states the same rules for users.
+//! How much a duplicate matters to a reviewer. docs/rules/duplicate.md states the same rules for users.
 
 use itertools::Itertools;
 
@@ -8,6 +8,7 @@ use crate::finding::Level;
 use crate::snapshot::Located;
 
 const ERROR_LINES: u32 = 20;
+const MIN_BODY_TOKENS: usize = 20;
 
 #[derive(Clone, Copy)]
 pub struct Verdict {
@@ -35,7 +36,9 @@ impl Verdict {
                     || (similarity >= 0.8 && vocabulary >= 0.65 && size.tokens >= 150)
             }
         };
-        let merit = if is_table && vocabulary < 0.9 {
+        // A long header can lift a stub over the size floor.
+        let is_stub = copy.function.body_tokens().len() < MIN_BODY_TOKENS;
+        let merit = if is_stub || (is_table && vocabulary < 0.9) {
             Level::Note
         } else if !is_edited && alignment.is_whole() && size.lines >= ERROR_LINES {
             Level::Error

@@ -51,7 +51,8 @@ impl Size {
 pub fn may_hold_a_copy(subject: &Subject) -> bool {
     let function = &subject.located.function;
     let all = 0..function.statements.len();
-    Size::of(function, all.clone()).reaches_floor() && subject.novel_tokens(all).0 >= MIN_BLOCK_GAIN
+    Size::of(function, all.clone()).reaches_floor()
+        && (subject.novel_tokens(all.clone()).0 >= MIN_BLOCK_GAIN || is_mostly_novel(subject, all))
 }
 
 /// Whether the change wrote most of these statements.

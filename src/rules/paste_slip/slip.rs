@@ -100,7 +100,7 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
             || (slip.is_convincing(function, parallel, distractions) && !slip.looks_intended(function, parallel));
         (is_slip
             && may_replace(subject.located, left_behind.token, should_be)
-            && slip.fits_its_receiver(subject.located, source))
+            && slip.fits_its_receiver(subject.located, &parallel.source))
         .then_some(slip)
     };
     patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
@@ -172,8 +172,8 @@ impl Slip {
     }
 
     /// A method belongs to its receiver, and a class has its own members. So the file must show the two
-    /// together, unless the function only hands its own call on, as its source does.
-    fn fits_its_receiver(&self, located: &Located, source: &Function) -> bool {
+    /// together, unless the function only hands its own call on, as its sibling does.
+    fn fits_its_receiver(&self, located: &Located, source: &Located) -> bool {
         let (function, at, right) = (&located.function, self.left_behind.token, hash_text(self.should_be.as_bytes()));
         let is_class = |at: usize| {
             function.tokens[at].role == Role::Global
@@ -190,8 +190,11 @@ impl Slip {
             return true;
         }
         let other_words = |function: &Function| function.body_tokens().iter().map(Token::wording).collect_vec();
-        let delegates =
-            function.name == self.should_be && !is_class(at - 2) && other_words(function) == other_words(source);
+        let is_sibling = function.scope == source.function.scope && located.path == source.path;
+        let delegates = is_sibling
+            && function.name == self.should_be
+            && !is_class(at - 2)
+            && other_words(function) == other_words(&source.function);
         delegates || file_has(function.tokens[at - 2].text, right)
     }
 
