@@ -23,7 +23,7 @@ pub fn render(report: &Report, show_notes: bool) -> String {
         )
     }));
 
-    let count = |level: Level| report.findings.iter().filter(|finding| finding.level == level).count() as u64;
+    let count = |level: Level| report.count(level) as u64;
     let levels = [Level::Error, Level::Warning].into_iter().filter(|&level| count(level) > 0);
     let mut verdict = levels.map(|level| counted(count(level), level.name())).join(", ");
     if verdict.is_empty() {

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::fix::{Circumstances, Intent, Lacking, NOTE_SCORE, Revision, Site, WARNING_SCORE};
-use super::{Context, Subject};
+use super::{Context, Subject, file_role};
 use crate::align::{Alignment, Relation};
 use crate::finding::{Finding, Ids, Level, Message, Place, Rename, Rule, Share};
 use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
@@ -33,12 +33,11 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
     let edited = context
         .subjects
         .par_iter()
+        .filter(|subject| !file_role::is_generated(subject.located))
         .filter_map(|subject| Some((subject, Revision::new(subject.change.old.clone()?, subject.located.clone()))));
     let mut edited: Vec<_> = edited.collect();
     let change = Circumstances::new(context.change, Intent::of(messages));
-    edited.retain(|(subject, revision)| {
-        revision.may_be_a_fix(&change) && !super::file_role::is_generated(subject.located)
-    });
+    edited.retain(|(_, revision)| revision.may_be_a_fix(&change));
 
     let queries = edited.iter().map(|(subject, revision)| queries(subject, revision)).collect_vec();
     let mut hits = index.sharing(&queries.iter().flatten().collect_vec(), MAX_CANDIDATES)?.into_iter();

@@ -36,7 +36,7 @@ impl Site {
     /// the stack, from `new` or from a `try`. It may then need neither.
     pub(super) fn has_other_origin(&self, revision: &Revision, copy: &Located) -> bool {
         let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
-        let added = edit.hunks.iter().flat_map(|hunk| hunk.new.clone()).filter(|&at| fixed.tokens[at].is_private());
+        let added = edit.added_indices().filter(|&at| fixed.tokens[at].is_private());
         let variables = added.filter_map(|at| match self.counterpart(revision, copy, at) {
             Counterpart::Own(own) => Some((revision.old_token(&fixed.tokens[at])?.text, own.text)),
             _ => None,

@@ -115,7 +115,11 @@ impl Edit {
     }
 
     pub fn added<'a>(&self, new: &'a Function) -> impl Iterator<Item = &'a Token> + Clone {
-        self.hunks.iter().flat_map(|hunk| &new.tokens[hunk.new.clone()])
+        self.added_indices().map(|at| &new.tokens[at])
+    }
+
+    pub fn added_indices(&self) -> impl Iterator<Item = usize> + Clone {
+        self.hunks.iter().flat_map(|hunk| hunk.new.clone())
     }
 
     pub fn size(&self) -> usize {

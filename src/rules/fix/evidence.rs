@@ -151,12 +151,7 @@ impl Evidence {
 
         let site_tokens = || at_site.iter().flat_map(|&at| old.token_indices(at)).map(|&at| at as usize);
         let count = |counted: &dyn Fn(usize) -> bool| site_tokens().filter(|&at| counted(at)).count() as f32 + 0.5;
-        let counterparts = edit
-            .hunks
-            .iter()
-            .flat_map(|hunk| hunk.new.clone())
-            .map(|at| (at, site.counterpart(revision, copy, at)))
-            .collect_vec();
+        let counterparts = edit.added_indices().map(|at| (at, site.counterpart(revision, copy, at))).collect_vec();
         let beside = site.statement.saturating_sub(2).max(1)..(site.statement + 3).min(function.statements.len());
         let of_edit = EditEvidence::gather(revision, site.edit, change);
         Some(Self {
