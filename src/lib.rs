@@ -18,6 +18,14 @@ pub mod index;
 
 pub mod align;
 
+pub mod similar;
+
+pub mod search;
+
+pub mod locate;
+
+pub mod scan;
+
 pub mod change;
 
 pub mod rules;

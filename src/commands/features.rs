@@ -16,7 +16,7 @@ struct Program {
     code: String,
 }
 
-pub fn run() -> Result<()> {
+pub fn run(_: &crate::settings::Features) -> Result<()> {
     let mut output = std::io::stdout().lock();
     for lines in &std::io::stdin().lock().lines().zip(1_usize..).chunks(1024) {
         let written = lines.collect_vec().into_par_iter().map(|(line, number)| {

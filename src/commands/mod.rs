@@ -7,6 +7,9 @@ mod deliver;
 mod features;
 mod index;
 mod inspect;
+mod locate;
+mod scan;
+mod search;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -35,7 +38,10 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Index(settings) => index::run(&settings)?,
         Command::Compare(settings) => compare::run(&settings)?,
         Command::Inspect(settings) => inspect::run(&settings)?,
-        Command::Features => features::run()?,
+        Command::Scan(settings) => scan::run(&settings)?,
+        Command::Search(settings) => search::run(&settings)?,
+        Command::Locate(settings) => locate::run(&settings)?,
+        Command::Features(settings) => features::run(&settings)?,
     }
     Ok(Outcome::Passed)
 }

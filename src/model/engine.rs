@@ -1,6 +1,7 @@
 //! Chooses what runs the model. `ort` can be given one backend in the life of a process.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, bail};
 use ort::environment::Environment;
@@ -26,13 +27,20 @@ pub enum Backend {
     Cuda,
 }
 
-pub(super) struct Engine {
+pub struct Engine {
     pub backend: Backend,
     environment: Environment,
 }
 
 impl Engine {
-    pub fn start(device: Device) -> Result<Self> {
+    /// The process's one engine. The first call chooses its device.
+    pub fn shared(device: Device) -> Result<&'static Self> {
+        static ENGINE: OnceLock<Result<Engine, String>> = OnceLock::new();
+        let engine = ENGINE.get_or_init(|| Self::start(device).map_err(|error| format!("{error:#}")));
+        engine.as_ref().map_err(|error| anyhow!("{error}"))
+    }
+
+    fn start(device: Device) -> Result<Self> {
         // `ort` takes a second attempt for a success after a failed one, so only one library is tried.
         let runtime = match std::env::var_os(LIBRARY_VARIABLE).filter(|path| !path.is_empty()) {
             Some(path) => Some(ort::init_from(path).map_err(|error| {
@@ -61,7 +69,7 @@ impl Engine {
         Ok(engine)
     }
 
-    pub fn session(&self, onnx: &[u8]) -> Result<Session> {
+    pub(super) fn session(&self, onnx: &[u8]) -> Result<Session> {
         Ok(self.session_builder()?.commit_from_memory(onnx)?)
     }
 

@@ -1,14 +1,10 @@
-//! What a model says of itself in its ONNX metadata. The embedded engine cannot read metadata, so the
-//! file's protobuf is read here, for every engine alike.
+//! What a clone model says of itself in its ONNX metadata.
 
-use anyhow::{Context, Result, ensure};
-use prost::Message;
+use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::features;
-
-const METADATA_KEY: &str = "clonegate";
+use super::{Network, features};
 
 #[derive(Deserialize)]
 pub(super) struct Manifest {
@@ -62,27 +58,9 @@ impl Vocabulary {
     }
 }
 
-/// The one field of onnx.proto's `ModelProto` that is needed.
-#[derive(Message)]
-struct ModelProto {
-    #[prost(message, repeated, tag = "14")]
-    metadata_props: Vec<Entry>,
-}
-
-#[derive(Message)]
-struct Entry {
-    #[prost(string, tag = "1")]
-    key: String,
-    #[prost(string, tag = "2")]
-    value: String,
-}
-
 impl Manifest {
-    pub fn read(onnx: &[u8]) -> Result<Self> {
-        let entries = ModelProto::decode(onnx).context("it is not an ONNX file")?.metadata_props;
-        let entry = entries.iter().find(|entry| entry.key == METADATA_KEY);
-        let entry = entry.with_context(|| format!("it has no `{METADATA_KEY}` metadata"))?;
-        let manifest: Self = serde_json::from_str(&entry.value).context("its metadata is invalid")?;
+    pub fn read(network: &Network) -> Result<Self> {
+        let manifest: Self = network.metadata()?;
         let (trained, known) = (manifest.features, features::VERSION);
         ensure!(trained == known, "it takes features of version {trained}, and this program writes version {known}");
         ensure!(manifest.dimensions > 0, "its vector has no dimensions");

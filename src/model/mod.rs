@@ -4,21 +4,20 @@ mod batch;
 mod engine;
 pub mod features;
 mod manifest;
+mod network;
 
 use std::borrow::Cow;
 use std::path::Path;
-use std::sync::Mutex;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ort::session::Session;
 use rayon::prelude::*;
 
 use crate::syntax::Function;
 use batch::Padding;
-use engine::Engine;
-pub use engine::{Backend, Device};
+pub use engine::{Backend, Device, Engine};
 pub use features::Features;
 use manifest::Manifest;
+pub use network::Network;
 
 static BUILT_IN: &[u8] = include_bytes!("../../model/clonegate.onnx");
 
@@ -27,17 +26,14 @@ const CPU_BATCH_NODES: usize = 4_096;
 const GPU_BATCH_NODES: usize = 1 << 20;
 
 pub struct Model {
-    onnx: Cow<'static, [u8]>,
+    network: Network,
     manifest: Manifest,
-    /// A session runs one batch at a time, so each thread borrows one.
-    idle_sessions: Mutex<Vec<Session>>,
-    engine: Engine,
 }
 
 impl Model {
-    /// Loads `file`, or the built-in model. A process can do this once.
+    /// Loads `file`, or the built-in model.
     pub fn load(file: Option<&Path>, device: Device) -> Result<Self> {
-        let engine = Engine::start(device)?;
+        let engine = Engine::shared(device)?;
         let Some(file) = file else { return Self::new(engine, BUILT_IN.into()) };
         let model = std::fs::read(file).map_err(Into::into).and_then(|onnx| Self::new(engine, onnx.into()));
         model.map_err(|error| {
@@ -45,19 +41,20 @@ impl Model {
         })
     }
 
-    fn new(engine: Engine, onnx: Cow<'static, [u8]>) -> Result<Self> {
-        let manifest = Manifest::read(&onnx)?;
-        let idle_sessions = Mutex::new(vec![engine.session(&onnx)?]);
-        Ok(Self { onnx, manifest, idle_sessions, engine })
+    fn new(engine: &'static Engine, onnx: Cow<'static, [u8]>) -> Result<Self> {
+        let network = Network::new(engine, onnx);
+        let manifest = Manifest::read(&network)?;
+        network.warm_up()?;
+        Ok(Self { network, manifest })
     }
 
     /// Tells one set of weights from another.
     pub fn digest(&self) -> u64 {
-        xxhash_rust::xxh3::xxh3_64(&self.onnx)
+        self.network.digest()
     }
 
     pub fn backend(&self) -> Backend {
-        self.engine.backend
+        self.network.backend()
     }
 
     pub fn dimensions(&self) -> usize {
@@ -94,16 +91,9 @@ impl Model {
     fn run(&self, padding: Padding, batch: &[&Features]) -> Result<Vec<f32>> {
         let mut inputs = Vec::new();
         for &input in &self.manifest.inputs {
-            inputs.push((input.name(), padding.tensor(input, batch, &self.manifest.vocabulary)?));
+            inputs.push((input.name(), padding.tensor(input, batch, &self.manifest.vocabulary)?.into()));
         }
-        let idle = || self.idle_sessions.lock().expect("no thread panics while it holds the lock");
-        let session = idle().pop();
-        let mut session = session.map_or_else(|| self.engine.session(&self.onnx), Ok)?;
-        let outputs = session.run(inputs)?;
-        let values =
-            outputs.get("vector").context("it has no `vector` output")?.try_extract_tensor::<f32>()?.1.to_vec();
-        drop(outputs);
-        idle().push(session);
+        let values = self.network.run(inputs, "vector")?;
         ensure!(values.len() == batch.len() * self.dimensions(), "its vector has another size than its metadata says");
         Ok(values)
     }

@@ -7,9 +7,12 @@ pub mod comparison;
 pub mod hunks;
 pub mod inspection;
 pub mod json;
+pub mod locate;
 pub mod markdown;
 pub mod patch;
 pub mod sarif;
+pub mod scan;
+pub mod search;
 pub mod summary;
 pub mod text;
 

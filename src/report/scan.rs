@@ -1,0 +1,1 @@
+//! What `clonegate scan` prints.

@@ -1,0 +1,6 @@
+//! The flags of `clonegate features`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct Features {}

@@ -1,0 +1,6 @@
+//! The flags of `clonegate locate`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct Locate {}

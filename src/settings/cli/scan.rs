@@ -1,0 +1,6 @@
+//! The flags of `clonegate scan`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct Scan {}

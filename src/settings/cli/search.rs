@@ -1,0 +1,6 @@
+//! The flags of `clonegate search`.
+
+use clap::Args;
+
+#[derive(Args)]
+pub struct Search {}

@@ -1,0 +1,1 @@
+//! Ranks functions by what they do.

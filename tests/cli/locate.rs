@@ -1,0 +1,1 @@
+//! `clonegate locate`.
