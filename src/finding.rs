@@ -16,6 +16,8 @@ pub struct Finding {
     pub id: String,
     pub rule: Rule,
     pub level: Level,
+    /// Why it is only a note, where it would otherwise have been posted.
+    pub held_back: Option<HeldBack>,
     pub confidence: Share,
     pub clone_type: Option<u8>,
     pub similarity: Share,
@@ -56,6 +58,35 @@ pub enum Level {
     Note,
     Warning,
     Error,
+}
+
+/// A kind of likeness that reviewers do not want to hear of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum HeldBack {
+    Generated,
+    Vendored,
+    Boilerplate,
+    Table,
+    Delegation,
+    Family,
+    Test,
+    Moved,
+}
+
+impl HeldBack {
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Generated => "generated code",
+            Self::Vendored => "vendored code",
+            Self::Boilerplate => "boilerplate",
+            Self::Table => "tables",
+            Self::Delegation => "delegation",
+            Self::Family => "variants of a family",
+            Self::Test => "tests",
+            Self::Moved => "moved code",
+        }
+    }
 }
 
 impl Rule {
@@ -195,6 +226,7 @@ impl Finding {
             id,
             rule,
             level,
+            held_back: None,
             confidence: Share(confidence),
             clone_type: None,
             similarity: Share(0.0),
@@ -218,6 +250,14 @@ impl Finding {
             Rule::MissedFix => &self.related,
             Rule::CopiedBug | Rule::PasteSlip => std::slice::from_ref(&self.location),
         }
+    }
+
+    /// Lowers it to a note, if there is a reason to. What is a note anyway does not count as held back.
+    pub fn hold_back(self, reason: Option<HeldBack>) -> Self {
+        if reason.is_none() || self.level == Level::Note {
+            return self;
+        }
+        Self { level: Level::Note, held_back: reason, ..self }
     }
 
     pub fn with_repair(self, repair: Repair) -> Self {

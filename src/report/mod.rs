@@ -16,6 +16,7 @@ pub mod search;
 pub mod summary;
 pub mod text;
 
+use itertools::Itertools;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
@@ -45,6 +46,13 @@ impl Report {
 
     pub fn count(&self, level: Level) -> usize {
         self.at(level).count()
+    }
+
+    /// "Held back: tests (3), tables (1).", if anything was.
+    fn held_back(&self) -> Option<String> {
+        let reasons = self.findings.iter().filter_map(|finding| finding.held_back).sorted().dedup_with_count();
+        let counts = reasons.map(|(count, reason)| format!("{} ({count})", reason.description())).join(", ");
+        (!counts.is_empty()).then(|| format!("Held back: {counts}."))
     }
 
     fn at(&self, level: Level) -> impl Iterator<Item = &Finding> {

@@ -52,6 +52,7 @@ fn caveats(report: &Report) -> String {
     let stats = &report.stats;
     let checked = counted(stats.functions_scored as u64, "changed function");
     let mut sentences = vec![format!("Checked {checked}.")];
+    sentences.extend(report.held_back());
     if !report.unchecked.is_empty() {
         let files = report.unchecked.iter().map(|file| format!("{} ({})", code(&file.path), code(&file.reason)));
         sentences.push(format!("Could not check {}.", some_of(files)));

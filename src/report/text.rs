@@ -4,7 +4,7 @@ use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
 use super::{Report, abridged, counted, plain, some_of};
-use crate::finding::{Finding, Level, Place, Rule};
+use crate::finding::{Finding, HeldBack, Level, Place, Rule};
 use crate::index::IndexStats;
 use crate::snapshot::Skipped;
 
@@ -22,6 +22,8 @@ pub fn render(report: &Report, show_notes: bool) -> String {
             counted(seen as u64, "commit")
         )
     }));
+
+    lines.extend(report.held_back());
 
     let count = |level: Level| report.count(level) as u64;
     let levels = [Level::Error, Level::Warning].into_iter().filter(|&level| count(level) > 0);
@@ -74,6 +76,7 @@ pub(super) fn finding_lines(finding: &Finding) -> Vec<String> {
         ("renamed", some_of(finding.renames.iter().map(|rename| plain(&format!("{} → {}", rename.from, rename.to))))),
         (further, some_of(others.iter().map(name))),
         ("copied again in", some_of(finding.repeats.iter().map(name))),
+        ("held back", finding.held_back.map_or("", HeldBack::description).into()),
         ("id", finding.id.clone()),
     ];
     lines.extend(details.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("  {label}: {text}")));
