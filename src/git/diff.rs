@@ -87,7 +87,7 @@ impl Repository {
     }
 
     /// `git commit -a` and `git commit PATH` show their hooks another index than the usual one.
-    fn staging_area(&self) -> Result<git2::Index> {
+    pub(super) fn staging_area(&self) -> Result<git2::Index> {
         let index = match std::env::var_os("GIT_INDEX_FILE") {
             Some(path) => git2::Index::open_ext(path.as_ref(), self.git.object_format()),
             None => self.git.index(),

@@ -1,11 +1,14 @@
 //! Revisions, changed files and blobs, through git2. This layer knows no syntax.
 
+mod attributes;
 mod diff;
+mod dotfiles;
 mod fetch;
 mod history;
 mod revision;
 mod shallow;
 mod sparse;
+mod target;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -16,7 +19,9 @@ pub use git2::Oid;
 use git2::{ErrorCode, ObjectType, Odb};
 use rustc_hash::FxHashMap;
 
+pub use attributes::{Attribute, Attributes};
 pub use diff::{Comparison, FileChange, added_lines, unified_diff};
+pub use dotfiles::Dotfiles;
 pub use history::{FileHistory, PastChange};
 pub use revision::Head;
 
@@ -30,7 +35,7 @@ pub struct File {
 pub struct Repository {
     git: git2::Repository,
     /// Only files whose names end in one of these are seen.
-    extensions: Vec<&'static str>,
+    pub extensions: Vec<String>,
     /// The objects that were asked for and absent, which a partial clone can fetch.
     missed: Mutex<Vec<Oid>>,
 }
@@ -63,7 +68,7 @@ impl Repository {
                 error.message()
             ),
         })?;
-        Ok(Self { git, extensions, missed: Mutex::default() })
+        Ok(Self { git, extensions: extensions.into_iter().map(String::from).collect(), missed: Mutex::default() })
     }
 
     /// Linked work trees share one cache.

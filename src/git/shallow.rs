@@ -33,7 +33,7 @@ impl Repository {
     }
 
     /// The target's tip, if `merge` is a merge of `head` into it.
-    fn merged_into(&self, merge: &str, head: &str) -> Option<String> {
+    pub(super) fn merged_into(&self, merge: &str, head: &str) -> Option<String> {
         match &self.stored_parents(self.commit(merge).ok()?).ok()?[..] {
             [target, merged] if merged == head => Some(target.clone()),
             _ => None,
@@ -58,7 +58,7 @@ impl Repository {
     }
 
     /// A commit id is fetched if it is missing. A branch of `origin` always is, as a runner may keep its clone.
-    fn obtain(&mut self, revision: &str, access: &GitAccess) -> Result<Oid> {
+    pub(super) fn obtain(&mut self, revision: &str, access: &GitAccess) -> Result<Oid> {
         let branch = revision.strip_prefix("refs/remotes/").unwrap_or(revision).strip_prefix("origin/");
         let wanted = match branch.filter(|branch| git2::Reference::is_valid_name(&format!("refs/heads/{branch}"))) {
             Some("HEAD") => "+HEAD:refs/remotes/origin/HEAD".into(),

@@ -35,11 +35,12 @@ fn revisions(event: &Value) -> Option<Revisions> {
     if let Some(head) = commit("/pull_request/head/sha") {
         // `base.sha` comes last, since it can be older than commits that the head has merged in.
         let bases = [text("/pull_request/base/ref").map(on_origin), commit("/pull_request/base/sha")];
-        let test_merge = variable("GITHUB_SHA").or_else(|| Some("HEAD".into()));
-        return Some(Revisions { head, bases: known_or_default(bases), test_merge });
+        let (bases, test_merge) = (known_or_default(bases), variable("GITHUB_SHA").or_else(|| Some("HEAD".into())));
+        return Some(Revisions { head, targets: bases.clone(), bases, test_merge });
     }
     if let Some(head) = commit("/merge_group/head_sha") {
-        return Some(Revisions { head, bases: known_or_default([commit("/merge_group/base_sha")]), test_merge: None });
+        let bases = known_or_default([commit("/merge_group/base_sha")]);
+        return Some(Revisions { head, targets: bases.clone(), bases, test_merge: None });
     }
     // A deleted branch has no head, and a scheduled or manual run has only the commit that it runs on.
     let head = if text("/after").is_some() { commit("/after") } else { variable("GITHUB_SHA") }?;

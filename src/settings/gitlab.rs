@@ -29,9 +29,10 @@ fn revisions() -> Option<Revisions> {
     // The first is set only where the second is a merge: for merged results, and on a merge train.
     let head = commit("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or_else(|| commit("CI_COMMIT_SHA"))?;
     let target = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").map(|branch| on_origin(&branch));
-    let bases: Vec<String> = [commit("CI_MERGE_REQUEST_DIFF_BASE_SHA"), target].into_iter().flatten().collect();
+    let bases: Vec<String> = [commit("CI_MERGE_REQUEST_DIFF_BASE_SHA"), target.clone()].into_iter().flatten().collect();
     if !bases.is_empty() {
-        return Some(Revisions { head, bases, test_merge: None });
+        let targets = [commit("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), target].into_iter().flatten().collect();
+        return Some(Revisions { head, bases, targets, test_merge: None });
     }
     // Only a push has a commit before it. Any other pipeline of the default branch changes nothing.
     let is_push = variable("CI_PIPELINE_SOURCE").is_none_or(|source| source == "push");

@@ -37,6 +37,8 @@ pub struct Revisions {
     pub head: String,
     /// What may name the target, the most reliable first. There is none before a repository's first push.
     pub bases: Vec<String>,
+    /// What may name the commit whose config is trusted, the most reliable first.
+    pub targets: Vec<String>,
     /// A commit that may be the forge's trial merge of the head into its target.
     pub test_merge: Option<String>,
 }
@@ -107,7 +109,9 @@ impl Revisions {
     pub(super) fn of_push(head: String, before: Option<String>, branch: Option<&str>, default: Option<&str>) -> Self {
         let is_default = default.is_some() && branch == default;
         let fallback = (!is_default).then(|| on_origin(default.unwrap_or("HEAD")));
-        Self { head, bases: before.into_iter().chain(fallback).collect(), test_merge: None }
+        // What another branch was before is as much the author's as what it is now.
+        let targets = fallback.clone().or(before.clone()).into_iter().collect();
+        Self { head, targets, bases: before.into_iter().chain(fallback).collect(), test_merge: None }
     }
 }
 
