@@ -8,6 +8,8 @@ pub mod git;
 
 pub mod syntax;
 
+mod words;
+
 pub mod snapshot;
 
 pub mod flow;

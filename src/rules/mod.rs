@@ -6,7 +6,6 @@ mod file_role;
 mod fix;
 mod missed_fix;
 mod paste_slip;
-mod words;
 
 pub use copied_bug::MAX_ANCESTORS;
 

@@ -6,9 +6,9 @@ use super::kind::EditKind;
 use super::names::Counterpart;
 use super::{Revision, Site};
 use crate::flow::Graph;
-use crate::rules::words::Words;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, Role, TokenKind};
+use crate::words::Words;
 
 /// Statements this close to the place count wherever control flows.
 const NEARBY: usize = 5;

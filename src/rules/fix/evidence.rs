@@ -11,9 +11,9 @@ use super::{Intent, Revision, Site};
 use crate::align::{Alignment, Relation};
 use crate::change::{Change, FunctionChange, Status};
 use crate::rules::file_role::is_test;
-use crate::rules::words::Words;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Role, Token, TokenKind};
+use crate::words::Words;
 
 /// A token this far from the edit counts half.
 const HALF_DISTANCE: f32 = 24.0;

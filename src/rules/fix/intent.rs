@@ -1,6 +1,6 @@
 //! What commit messages say that a change is for. They only ever add or take weight.
 
-use crate::rules::words::Words;
+use crate::words::Words;
 
 const FIXING: [&str; 22] = [
     "fix",

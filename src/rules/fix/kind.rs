@@ -4,8 +4,8 @@ use bstr::ByteSlice;
 
 use super::Edit;
 use crate::flow::meaning;
-use crate::rules::words::Words;
 use crate::syntax::{Function, Kind, Language, Role, Token, TokenKind};
+use crate::words::Words;
 
 /// A larger edit is a rewrite, whatever it does.
 const MAX_TOKENS: usize = 120;

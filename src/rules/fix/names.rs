@@ -2,9 +2,9 @@
 //! misleads, so two names that merely stand in the same place are not taken for each other.
 
 use super::{Revision, Site};
-use crate::rules::words::{Substitution, Words};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Role, Token, TokenKind, hash_text};
+use crate::words::{Substitution, Words};
 
 #[derive(Clone, Copy)]
 pub enum Counterpart<'a> {

@@ -9,9 +9,9 @@ use super::kind::EditKind;
 use super::names::substitutions;
 use super::{Edit, Revision};
 use crate::align::{Alignment, best_match};
-use crate::rules::words::Words;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Token, TokenKind};
+use crate::words::Words;
 
 /// How many statements on either side of an edit are aligned.
 const REACH: usize = 8;

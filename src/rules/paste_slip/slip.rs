@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 use super::parallel::Parallel;
 
 use crate::rules::Subject;
-use crate::rules::words::{Substitution, Words};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_text};
+use crate::words::{Substitution, Words};
 
 const MIN_SIMILARITY: f32 = 0.9;
 /// How many statements on either side count as near the slip.
