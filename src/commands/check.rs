@@ -158,7 +158,7 @@ fn render(report: &Report, format: CheckFormat, links: &Links, settings: &Check)
     }
 }
 
-fn write_report(path: &Path, report: &[u8]) -> Result<()> {
+pub(super) fn write_report(path: &Path, report: &[u8]) -> Result<()> {
     std::fs::write(path, report).map_err(|error| {
         anyhow!(
             "cannot write the report {}: {error}\nCreate its folder, or give --report another path.",

@@ -4,6 +4,7 @@ pub mod annotations;
 pub mod backtest;
 pub mod codequality;
 pub mod comparison;
+pub mod html;
 pub mod hunks;
 pub mod inspection;
 pub mod json;

@@ -31,7 +31,7 @@ pub struct Check {
     #[arg(long, default_value = "text")]
     pub format: CheckFormat,
     /// Also write a report to a file; may be repeated
-    #[arg(long = "report", value_name = "FORMAT=PATH", value_parser = parse_report)]
+    #[arg(long = "report", value_name = "FORMAT=PATH", value_parser = parse_report::<CheckFormat>)]
     pub reports: Vec<(CheckFormat, PathBuf)>,
     #[command(flatten)]
     pub model: ModelOptions,
@@ -69,11 +69,9 @@ impl FailOn {
     }
 }
 
-fn parse_report(value: &str) -> Result<(CheckFormat, PathBuf), String> {
+pub(super) fn parse_report<F: ValueEnum>(value: &str) -> Result<(F, PathBuf), String> {
     let (format, path) = value.split_once('=').ok_or("write it as FORMAT=PATH, such as json=report.json")?;
-    let known =
-        CheckFormat::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|v| v.get_name().to_owned());
-    let format = CheckFormat::from_str(format, false)
-        .map_err(|_| format!("the formats are {}", itertools::join(known, ", ")))?;
+    let known = F::value_variants().iter().filter_map(ValueEnum::to_possible_value).map(|v| v.get_name().to_owned());
+    let format = F::from_str(format, false).map_err(|_| format!("the formats are {}", itertools::join(known, ", ")))?;
     Ok((format, path.into()))
 }

@@ -1,0 +1,1 @@
+//! One page that works offline, for a scan or a check.
