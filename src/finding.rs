@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::align::Alignment;
@@ -26,6 +26,8 @@ pub struct Finding {
     pub related: Vec<Place>,
     /// Further places in the change with the same cause. Each has a note of its own.
     pub repeats: Vec<Place>,
+    /// The id of an earlier finding with the same cause, which the gate reports it with.
+    pub repeat_of: Option<String>,
     /// How the names of the first related place appear at the location.
     pub renames: Vec<Rename>,
     /// A unified diff in the files' own bytes. JSON has it only if it is UTF-8.
@@ -43,7 +45,7 @@ pub struct Finding {
     pub is_on_added_line: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
     Duplicate,
@@ -234,6 +236,7 @@ impl Finding {
             location,
             related,
             repeats: Vec::new(),
+            repeat_of: None,
             renames: Vec::new(),
             patch: None,
             suggestion: None,
@@ -357,8 +360,17 @@ fn id(rule: Rule, place: &Located, landmark: Option<u64>, ordinal: usize) -> Str
     let function = &place.function;
     let landmark = landmark.map(|landmark| format!("{landmark:016x}")).unwrap_or_default();
     let words = [&function.scope, &function.name, &function.parameter_types(), &landmark, &ordinal.to_string()];
+    short_digest([rule.name().as_bytes(), &place.path].into_iter().chain(words.map(|word| word.as_bytes())))
+}
+
+/// The id by which people accept that a file is past a limit.
+pub fn unchecked_id(path: &str) -> String {
+    short_digest([b"unchecked", path.as_bytes()])
+}
+
+pub fn short_digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
     let mut hasher = Sha256::new();
-    for part in [rule.name().as_bytes(), &place.path].into_iter().chain(words.map(|word| word.as_bytes())) {
+    for part in parts {
         hasher.update(part);
         hasher.update([0]);
     }

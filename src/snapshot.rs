@@ -7,12 +7,14 @@ use bstr::{BStr, BString, ByteSlice};
 use serde::Serialize;
 
 use crate::git::{Blobs, File};
-use crate::syntax::{Definition, Function, Language, Refusal, SourceFile};
+use crate::settings::Config;
+use crate::syntax::{Definition, Extensions, Function, Language, Refusal, SourceFile};
 
 pub struct Snapshot<'repo> {
     /// Sorted by path.
     pub files: Vec<File>,
     pub blobs: Blobs<'repo>,
+    extensions: Extensions,
     outlined: Vec<OnceLock<Option<Box<Outlined>>>>,
 }
 
@@ -78,18 +80,37 @@ pub fn describe_refusal(definition: &Definition, refusal: Refusal) -> String {
 }
 
 pub fn language_of(file: &File) -> Language {
-    Language::of_path(&file.path).expect("a repository is opened with the languages' extensions")
+    Language::of_path(&file.path).unwrap_or(Language::C)
 }
 
 impl<'repo> Snapshot<'repo> {
     pub fn new(files: Vec<File>, blobs: Blobs<'repo>) -> Self {
-        Self { outlined: files.iter().map(|_| OnceLock::new()).collect(), files, blobs }
+        Self {
+            outlined: files.iter().map(|_| OnceLock::new()).collect(),
+            files,
+            blobs,
+            extensions: Extensions::default(),
+        }
+    }
+
+    /// The files that the config has read, in the languages that it gives them.
+    pub fn configured(mut files: Vec<File>, blobs: Blobs<'repo>, config: &Config) -> Self {
+        files.retain(|file| config.reads(&file.path));
+        Self::new(files, blobs).with_extensions(config.extensions())
+    }
+
+    pub fn with_extensions(self, extensions: Extensions) -> Self {
+        Self { extensions, ..self }
+    }
+
+    pub fn language_of(&self, file: &File) -> Language {
+        self.extensions.language_of(&file.path).expect("a repository lists only files with these extensions")
     }
 
     /// Reads a file of this revision or of any other.
     pub fn read(&self, file: &File) -> Result<Result<SourceFile, Unreadable>> {
         let bytes = self.blobs.read(file.blob)?.ok_or(Unreadable::Absent);
-        Ok(bytes.and_then(|bytes| SourceFile::new(language_of(file), bytes).map_err(Unreadable::Refused)))
+        Ok(bytes.and_then(|bytes| SourceFile::new(self.language_of(file), bytes).map_err(Unreadable::Refused)))
     }
 
     pub fn id_of(&self, located: &Located) -> FunctionId {

@@ -2,20 +2,24 @@
 
 use anyhow::Result;
 
-use super::{load_model, notify, open_repository, print};
+use super::{config, load_model, notify, open_repository, print};
 use crate::finding::{Level, Place};
-use crate::gate::Proposal;
+use crate::gate::{Proposal, Sides};
 use crate::git::{File, Head};
 use crate::progress;
 use crate::report::backtest::{Backtest, PastFinding};
 use crate::report::json;
-use crate::settings::{self, Format};
+use crate::settings::{self, Format, GitAccess};
 use crate::snapshot::Snapshot;
 
 pub fn run(settings: &settings::Backtest) -> Result<()> {
-    let (repository, cache) = open_repository(&settings.repository)?;
+    let (mut repository, cache) = open_repository(&settings.repository)?;
     let tip = repository.commit("HEAD")?;
-    let today = Snapshot::new(repository.files(tip)?, repository.blobs()?);
+    // The question is what today's settings would have done, committed or not.
+    let now = Sides { trusted: None, base: Some(tip), head: config::today(&repository)? };
+    let steering =
+        config::steering(&mut repository, settings.repository.config.as_deref(), now, &GitAccess::default())?;
+    let today = Snapshot::configured(repository.files(tip)?, repository.blobs()?, &steering.config);
     let model = load_model(&settings.model)?;
     let commits = repository.first_parents(tip, settings.last.get())?;
     if commits.len() < settings.last.get() {
@@ -25,16 +29,15 @@ pub fn run(settings: &settings::Backtest) -> Result<()> {
     let mut backtest = Backtest { commits: commits.len(), ..Backtest::default() };
     let bar = progress::bar("Checking", "commits", commits.len());
     for (commit, parent, subject) in commits {
-        let proposal = Proposal::read(&repository, Some(parent), Head::Commit(commit))?;
-        let findings = if proposal.change.functions.is_empty() {
-            Vec::new()
-        } else {
-            proposal.judge(&model, &cache, notify)?.findings
-        };
+        let sides = Sides { trusted: Some(tip), base: Some(parent), head: Head::Commit(commit) };
+        let proposal = Proposal::read(&repository, sides, &steering)?;
+        let is_empty = proposal.change.functions.is_empty() && proposal.change.unreadable.is_empty();
+        let report = (!is_empty).then(|| proposal.judge(&model, &cache, notify)).transpose()?;
+        let (findings, unchecked) = report.map(|report| (report.findings, report.unchecked)).unwrap_or_default();
         let reaches = |level| usize::from(findings.iter().any(|finding| finding.level >= level));
         backtest.commented += reaches(Level::Warning);
         backtest.blocked += reaches(Level::Error);
-        backtest.not_checked.extend((!proposal.change.unreadable.is_empty()).then(|| commit.to_string()));
+        backtest.not_checked.extend((!unchecked.is_empty()).then(|| commit.to_string()));
         for finding in findings.into_iter().filter(|finding| finding.level > Level::Note) {
             let mut at_head = Vec::new();
             for bug in finding.bugs() {

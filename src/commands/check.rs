@@ -6,53 +6,65 @@ use anyhow::{Result, anyhow, bail};
 use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::{Outcome, deliver, fetched, load_model, notify, open_repository, print, print_to};
-use crate::gate::Proposal;
+use super::{Outcome, config, deliver, fetched, load_model, notify, open_repository, print, print_to};
+use crate::finding::unchecked_id;
+use crate::gate::{Proposal, Sides};
 use crate::git::{Head, Oid, Repository};
 use crate::report::markdown::Links;
 use crate::report::{self, Report};
 use crate::rules::MAX_ANCESTORS;
-use crate::settings::{Check, CheckFormat, GitAccess, Job, Revisions};
+use crate::settings::{CONFIG_FILE, Check, CheckFormat, FailOn, GitAccess, Job, Mode, Revisions};
 use crate::snapshot::{Skipped, Unreadable};
 
 /// History, then its trees, then its files, then those under their earlier names.
 const MAX_FETCHES: usize = 4;
 
+pub(super) struct Judged {
+    pub report: Report,
+    pub gaps: Gaps,
+    /// As the flag has it, unless the mode or a label lets everything pass.
+    pub fail_on: FailOn,
+    pub max_comments: usize,
+}
+
 /// What the rules wanted, and a job's clone still lacks after fetching.
 #[derive(Default)]
-struct Gaps {
+pub(super) struct Gaps {
     /// Files of the head, any of which may hold the original of a copy.
     files: Vec<Skipped>,
-    in_history: bool,
+    pub in_history: bool,
 }
 
 pub fn run(settings: &Check) -> Result<Outcome> {
     let job = Job::from_environment()?;
-    let (mut report, gaps) = judge(settings, job.as_ref())?;
-    let unreadable = report.unchecked.first().cloned();
-    for list in [&mut report.skipped, &mut report.unchecked] {
-        *list = list.iter().chain(&gaps.files).cloned().sorted().dedup().collect();
+    let mut judged = judge(settings, job.as_ref())?;
+    let unreadable = judged.report.unchecked.first().cloned();
+    for list in [&mut judged.report.skipped, &mut judged.report.unchecked] {
+        *list = list.iter().chain(&judged.gaps.files).cloned().sorted().dedup().collect();
     }
 
+    let Judged { report, gaps, fail_on, .. } = &judged;
+    report.notices.iter().for_each(|notice| notify(notice));
     let links = Links::new(job.as_ref(), &report.stats.head);
     match settings.format {
-        CheckFormat::Text => print(&report::text::render(&report, settings.notes))?,
-        format => print_to(std::io::stdout().lock(), &render(&report, format, &links, settings))?,
+        CheckFormat::Text => print(&report::text::render(report, settings.notes))?,
+        format => print_to(std::io::stdout().lock(), &render(report, format, &links, settings))?,
     }
     for (format, path) in &settings.reports {
-        write_report(path, &render(&report, *format, &links, settings))?;
+        write_report(path, &render(report, *format, &links, settings))?;
     }
     if let Some(job) = &job {
-        deliver::run(&report, gaps.in_history, &links, job, settings);
+        deliver::run(&judged, &links, job, settings);
     }
-    if let Some(first) = unreadable {
+    if let Some(Skipped { path, reason }) = unreadable {
         bail!(
-            "part of the change was not checked: {}: {}\nFetch, convert or split what is listed as skipped, and check again.",
-            first.path,
-            first.reason
+            "part of the change was not checked: {path}: {reason}\n\
+             Fetch, convert or split what is listed as skipped, or exclude it in {CONFIG_FILE}.\n\
+             To let this file pass unchecked, run `clonegate accept {} --reason TEXT`.",
+            unchecked_id(&path)
         );
     }
-    let fails = report.findings.iter().any(|finding| settings.fail_on.fails(finding.level));
+    let fails = report.findings.iter().any(|finding| fail_on.fails(finding.level));
     // A finding stands whatever else is missing, but a pass does not.
     if let Some(first) = gaps.files.first().filter(|_| !fails) {
         bail!(
@@ -65,20 +77,25 @@ pub fn run(settings: &Check) -> Result<Outcome> {
 }
 
 /// Judges again whenever the rules wanted something that the clone lacked, and it could be fetched.
-fn judge(settings: &Check, job: Option<&Job>) -> Result<(Report, Gaps)> {
+fn judge(settings: &Check, job: Option<&Job>) -> Result<Judged> {
     let (mut repository, cache) = open_repository(&settings.repository)?;
     let no_access = GitAccess::default();
     let access = job.map_or(&no_access, |job| &job.git);
-    let (base, head) = match job.and_then(|job| revisions_in_ci(settings, job)) {
-        Some(revisions) => repository.locate(&revisions, access).map(|(base, head)| (base, Head::Commit(head)))?,
-        None => revisions(settings, &repository)?,
+    let mut sides = match job.and_then(|job| revisions_in_ci(settings, job)) {
+        Some(revisions) => sides_in_ci(&mut repository, revisions, access)?,
+        None => local_sides(&repository, settings.base.as_deref(), settings.head.as_deref(), settings.staged)?,
     };
+    if let Some(revision) = &settings.trust {
+        sides.trusted = Some(repository.commit(revision)?);
+    }
+    let Sides { base, head, .. } = sides;
+    let steering = config::steering(&mut repository, settings.repository.config.as_deref(), sides, access)?;
     fetched(repository.fetch_files(access, &base.into_iter().chain(head.commit()).collect_vec()));
 
     // Starting the engine takes about as long as reading the change.
     let (model, proposal) = std::thread::scope(|scope| {
         let loading = scope.spawn(|| load_model(&settings.model));
-        let proposal = Proposal::read(&repository, base, head);
+        let proposal = Proposal::read(&repository, sides, &steering);
         (loading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), proposal)
     });
     let model = model?;
@@ -93,10 +110,15 @@ fn judge(settings: &Check, job: Option<&Job>) -> Result<(Report, Gaps)> {
         if !is_deeper && fetched(repository.fetch_missed(access)) != Some(true) {
             break;
         }
-        report = Proposal::read(&repository, base, head)?.judge(&model, &cache, notify)?;
+        report = Proposal::read(&repository, sides, &steering)?.judge(&model, &cache, notify)?;
     }
     let gaps = if job.is_some() { gaps(&repository, head, &report)? } else { Gaps::default() };
-    Ok((report, gaps))
+
+    let config = steering.config;
+    report.steered.waived_by = config.waiver_label.filter(|label| job.is_some_and(|job| job.has_label(label)));
+    let is_enforced = config.mode == Mode::Block && report.steered.waived_by.is_none();
+    let fail_on = if is_enforced { settings.fail_on } else { FailOn::Never };
+    Ok(Judged { report, gaps, fail_on, max_comments: config.max_comments })
 }
 
 /// The report's skipped files would not tell: a cached index knows files that the clone lacks.
@@ -123,25 +145,40 @@ fn revisions_in_ci(settings: &Check, job: &Job) -> Option<Revisions> {
     Some(revisions)
 }
 
-/// The merge base, which a repository without commits lacks, and the head.
-fn revisions(settings: &Check, repository: &Repository) -> Result<(Option<Oid>, Head)> {
-    let head = match &settings.head {
+/// The target is fetched first, since a later shallow fetch could hide the merge base again.
+fn sides_in_ci(repository: &mut Repository, mut revisions: Revisions, access: &GitAccess) -> Result<Sides> {
+    let target = repository.target_tip(&mut revisions, access);
+    let (base, head) = repository.locate(&revisions, access)?;
+    if target.is_none() && !revisions.targets.is_empty() {
+        notify("the target branch could not be fetched, so the config is that of the merge base");
+    }
+    Ok(Sides { trusted: target.or(base), base, head: Head::Commit(head) })
+}
+
+/// What the flags `--base`, `--head` and `--staged` name.
+pub(super) fn local_sides(
+    repository: &Repository,
+    base: Option<&str>,
+    head: Option<&str>,
+    staged: bool,
+) -> Result<Sides> {
+    let head = match head {
         Some(revision) => Head::Commit(repository.commit(revision)?),
-        None if settings.staged => Head::Staged,
+        None if staged => Head::Staged,
         None => Head::WorkTree,
     };
-    let tip = match (head, &settings.base) {
+    let tip = match (head, base) {
         (Head::Commit(commit), _) => Some(commit),
         (_, Some(_)) => Some(repository.commit("HEAD")?),
         (_, None) => repository.current_commit()?,
     };
-    let Some(tip) = tip else { return Ok((None, head)) };
-    let base = match &settings.base {
-        Some(base) => base.clone(),
-        None if settings.staged => "HEAD".into(),
+    let Some(tip) = tip else { return Ok(Sides::only(head)) };
+    let base = match base {
+        Some(base) => base.into(),
+        None if staged => "HEAD".into(),
         None => repository.default_branch()?,
     };
-    Ok((Some(repository.merge_base(&base, tip)?), head))
+    Ok(Sides { trusted: None, base: Some(repository.merge_base(&base, tip)?), head })
 }
 
 /// Without colours. A patch is in its files' own bytes.

@@ -6,26 +6,31 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::check::Judged;
 use super::{notify, print};
 use crate::finding::{Finding, Level};
 use crate::forge::{Delivery, Undelivered};
 use crate::report::markdown::Links;
-use crate::report::{Report, annotations, summary};
-use crate::settings::{Check, CheckFormat, Job};
+use crate::report::{annotations, summary};
+use crate::settings::{Check, CheckFormat, Job, Mode};
 
 /// GitHub drops a step's summary whole if it is over 1 MiB.
 const MAX_SUMMARY_BYTES: usize = 1_000_000;
 
 /// Whatever goes wrong here is told in the log, and leaves the verdict alone.
-pub fn run(report: &Report, lacks_history: bool, links: &Links, job: &Job, settings: &Check) {
+pub fn run(judged: &Judged, links: &Links, job: &Job, settings: &Check) {
+    let report = &judged.report;
     if let Some(path) = &job.summary_file {
         append(path, &summary::abridged(report, links, |_| false, MAX_SUMMARY_BYTES));
     }
     if let Some(path) = &job.output_file {
         append(path, &format!("errors={}\nwarnings={}\n", report.count(Level::Error), report.count(Level::Warning)));
     }
+    if report.steered.mode == Mode::Observe {
+        return;
+    }
     // An annotation beside a comment would say the same thing twice.
-    let without_comment = comment(report, lacks_history, links, job, settings);
+    let without_comment = comment(judged, links, job, settings);
     if job.has_annotations {
         // The runner reads both streams, and standard output may be piped to a program.
         let commands = annotations::render(&without_comment);
@@ -37,13 +42,8 @@ pub fn run(report: &Report, lacks_history: bool, links: &Links, job: &Job, setti
 }
 
 /// Returns the findings that did not reach the pull request.
-fn comment<'a>(
-    report: &'a Report,
-    lacks_history: bool,
-    links: &Links,
-    job: &Job,
-    settings: &Check,
-) -> Vec<&'a Finding> {
+fn comment<'a>(judged: &'a Judged, links: &Links, job: &Job, settings: &Check) -> Vec<&'a Finding> {
+    let report = &judged.report;
     let (options, all) = (&settings.comments, report.posted().collect_vec());
     // The lines of any other revision would be wrong on the pull request.
     let is_its_head = job.revisions.as_ref().is_some_and(|revisions| revisions.head == report.stats.head);
@@ -57,10 +57,11 @@ fn comment<'a>(
         platform: job.platform,
         review,
         report,
-        lacks_history,
+        lacks_history: judged.gaps.in_history,
+        max_threads: judged.max_comments,
         links,
         key: options.comment_key.as_deref().filter(|key| !key.is_empty()).unwrap_or(&job.name),
-        fail_on: settings.fail_on,
+        fail_on: judged.fail_on,
         timeout: Duration::from_secs(options.forge_timeout.into()),
         second: Duration::from_millis(options.forge_second.into()),
     };

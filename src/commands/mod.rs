@@ -1,11 +1,14 @@
 //! One file for each command. They wire the layers together, and do all the printing.
 
+mod accept;
 mod backtest;
 mod check;
 mod compare;
+mod config;
 mod deliver;
 mod features;
 mod index;
+mod init;
 mod inspect;
 mod locate;
 mod scan;
@@ -16,14 +19,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use clap::CommandFactory;
 use itertools::Itertools;
 
 use crate::git::Repository;
 use crate::model::Model;
 use crate::report::plain;
-use crate::settings::{Command, ModelOptions, RepositoryOptions, Target};
+use crate::settings::{Cli, Command, ModelOptions, RepositoryOptions, Target};
 use crate::snapshot::{Located, describe_refusal};
-use crate::syntax::{Definition, Language, SourceFile};
+use crate::syntax::{Definition, Extensions, SourceFile};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Outcome {
@@ -34,6 +38,14 @@ pub enum Outcome {
 pub fn run(command: Command) -> Result<Outcome> {
     match command {
         Command::Check(settings) => return check::run(&settings),
+        Command::Accept(settings) => accept::run(&settings)?,
+        Command::Init(settings) => init::run(&settings)?,
+        Command::Config(settings) => config::run(&settings)?,
+        Command::Completions(settings) => {
+            let mut script = Vec::new();
+            clap_complete::generate(settings.shell, &mut Cli::command(), "clonegate", &mut script);
+            print_to(std::io::stdout().lock(), &script)?;
+        }
         Command::Backtest(settings) => backtest::run(&settings)?,
         Command::Index(settings) => index::run(&settings)?,
         Command::Compare(settings) => compare::run(&settings)?,
@@ -81,7 +93,8 @@ fn load_model(options: &ModelOptions) -> Result<Model> {
 
 /// The repository, and the folder of its cache.
 fn open_repository(options: &RepositoryOptions) -> Result<(Repository, PathBuf)> {
-    let repository = Repository::open(&options.repo, Language::EXTENSIONS.map(|(extension, _)| extension).into())?;
+    let mut repository = Repository::open(&options.repo, Vec::new())?;
+    repository.extensions = Extensions::default().names();
     let cache = options.cache_dir.clone().unwrap_or_else(|| repository.default_cache_dir());
     Ok((repository, cache))
 }
@@ -91,9 +104,7 @@ fn read_functions(target: &Target) -> Result<Vec<Located>> {
     let (name, path) = (target.file.display(), target.file.as_os_str().as_encoded_bytes());
     let bytes = std::fs::read(&target.file)
         .map_err(|error| anyhow!("cannot read {name}: {error}\nName a file, or FILE:FUNCTION."))?;
-    let extensions = Language::EXTENSIONS.iter().map(|(extension, _)| extension).join(", ");
-    let language = Language::of_path(path)
-        .with_context(|| format!("{name} is not Java or C\nIts name must end in one of {extensions}."))?;
+    let language = config::language_of(&target.file)?;
     let file = Arc::new(SourceFile::new(language, bytes).with_context(|| format!("cannot analyse {name}"))?);
 
     let is_wanted =

@@ -12,8 +12,6 @@ use crate::finding::{Finding, Rule};
 use crate::report::markdown::{self, Position};
 use crate::report::summary;
 
-/// Pages stop loading at a few hundred comments, and readers stop long before.
-const MAX_OPEN_THREADS: usize = 30;
 /// GitHub refuses a body of more than 65,536 characters.
 const MAX_BODY_BYTES: usize = 60_000;
 
@@ -49,7 +47,7 @@ impl<'a> Reconciler<'a> {
     /// It can be stopped anywhere and run again.
     pub async fn reconcile(&mut self, forge: &mut impl Forge) -> Answer<()> {
         let (comments, doubles) = without_doubles(forge.own_comments(self.key, self.head()).await?);
-        if comments.is_empty() && self.findings.is_empty() {
+        if comments.is_empty() && !self.delivery.report.concerns_reviewer() {
             return Ok(());
         }
         let (summaries, threads): (Vec<_>, Vec<_>) = comments.iter().partition(|comment| comment.marker.is_summary());
@@ -87,7 +85,7 @@ impl<'a> Reconciler<'a> {
     async fn drafts(&self, forge: &impl Forge, inline: &[&Finding]) -> Answer<Vec<(String, Draft)>> {
         let is_new = |finding: &&&Finding| !self.has_thread(finding) && !self.rejected.contains(&subject_of(finding));
         let (new, room) =
-            (inline.iter().filter(is_new).collect_vec(), MAX_OPEN_THREADS.saturating_sub(self.threaded.len()));
+            (inline.iter().filter(is_new).collect_vec(), self.delivery.max_threads.saturating_sub(self.threaded.len()));
         if new.is_empty() || room == 0 {
             return Ok(Vec::new());
         }
@@ -160,7 +158,7 @@ impl<'a> Reconciler<'a> {
         let marker = Marker::new(SUMMARY, &text, self.head());
         match posted {
             Some(posted) if posted.marker != marker => forge.edit(posted, &self.key.body(&marker, &text)).await,
-            None if !self.findings.is_empty() => forge.add_summary(&self.key.body(&marker, &text)).await,
+            None if report.concerns_reviewer() => forge.add_summary(&self.key.body(&marker, &text)).await,
             _ => Ok(()),
         }
     }

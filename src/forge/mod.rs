@@ -30,6 +30,8 @@ pub struct Delivery<'a, 'report> {
     pub report: &'report Report,
     /// Whether `copied-bug` wanted commits, or files of theirs, that could not be fetched.
     pub lacks_history: bool,
+    /// How many threads may be open at once.
+    pub max_threads: usize,
     pub links: &'a Links,
     /// Names the job. It leaves comments with any other key alone.
     pub key: &'a str,

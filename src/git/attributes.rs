@@ -1,6 +1,7 @@
 //! What `.gitattributes` files say of generated and vendored code: <https://git-scm.com/docs/gitattributes>.
 //! libgit2 would read them from the checkout, which a bare repository lacks and a pull request controls.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use bstr::{BString, ByteSlice};
@@ -10,9 +11,9 @@ use rustc_hash::FxHashMap;
 use super::Dotfiles;
 
 /// Git's macros may name each other, and themselves.
-const MAX_MACRO_DEPTH: usize = 8;
+const MAX_MACRO_DEPTH: usize = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Attribute {
     Generated,
     Vendored,
@@ -27,8 +28,16 @@ impl Attribute {
     }
 }
 
-/// The attributes of one revision. Each folder's file is read once, when a path below it is asked for.
+/// The attributes by which a change is judged: the target's, except where the change alters them.
 pub struct Attributes<'repo> {
+    target: Option<AtRevision<'repo>>,
+    base: Option<AtRevision<'repo>>,
+    head: AtRevision<'repo>,
+    set_by_change: Mutex<BTreeSet<(Attribute, BString)>>,
+}
+
+/// The attributes of one revision. Each folder's file is read once, when a path below it is asked for.
+struct AtRevision<'repo> {
     files: Dotfiles<'repo>,
     folders: Mutex<FxHashMap<BString, Arc<[Line]>>>,
 }
@@ -45,12 +54,35 @@ enum Subject {
 }
 
 impl<'repo> Attributes<'repo> {
-    pub fn new(files: Dotfiles<'repo>) -> Self {
-        Self { files, folders: Mutex::default() }
+    pub fn new(target: Option<Dotfiles<'repo>>, base: Option<Dotfiles<'repo>>, head: Dotfiles<'repo>) -> Self {
+        let (target, base, head) = (target.map(AtRevision::new), base.map(AtRevision::new), AtRevision::new(head));
+        Self { target, base, head, set_by_change: Mutex::default() }
     }
 
     /// Whether the attribute is set or unset for a file. `None` if it is unspecified.
     pub fn get(&self, attribute: Attribute, path: &[u8]) -> Option<bool> {
+        let now = self.head.get(attribute, path);
+        if now == self.base.as_ref().and_then(|base| base.get(attribute, path)) {
+            return self.target.as_ref().map_or(now, |target| target.get(attribute, path));
+        }
+        if now == Some(true) {
+            self.set_by_change.lock().expect("an insertion cannot panic").insert((attribute, path.into()));
+        }
+        now
+    }
+
+    /// Of the answers given so far, those by which the change excuses a file itself.
+    pub fn set_by_change(&self) -> BTreeSet<(Attribute, BString)> {
+        self.set_by_change.lock().expect("an insertion cannot panic").clone()
+    }
+}
+
+impl<'repo> AtRevision<'repo> {
+    fn new(files: Dotfiles<'repo>) -> Self {
+        Self { files, folders: Mutex::default() }
+    }
+
+    fn get(&self, attribute: Attribute, path: &[u8]) -> Option<bool> {
         let top = self.lines(b"");
         let mut folders = path.rfind_iter("/").map(|slash| slash + 1).chain([0]);
         let state = folders.find_map(|end| {
@@ -67,7 +99,11 @@ impl<'repo> Attributes<'repo> {
     fn lines(&self, folder: &[u8]) -> Arc<[Line]> {
         let read = || {
             let text = self.files.read(&[folder, b".gitattributes"].concat()).ok().flatten().unwrap_or_default();
-            text.to_str_lossy().trim_start_matches('\u{feff}').lines().filter_map(Line::parse).collect()
+            let text = text.to_str_lossy();
+            let lines = || text.trim_start_matches('\u{feff}').lines();
+            // Most lines are about line ends, and are not worth compiling. A macro may be defined further up.
+            let has_macros = !folder.is_empty() || text.contains("[attr]");
+            lines().filter(|line| has_macros || line.contains("linguist-")).filter_map(Line::parse).collect()
         };
         Arc::clone(self.folders.lock().expect("reading cannot panic").entry(folder.into()).or_insert_with(read))
     }

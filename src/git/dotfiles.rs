@@ -63,6 +63,13 @@ impl Repository {
         self.git.config().ok()?.get_string("remote.origin.url").ok()
     }
 
+    /// The branch that a name such as `origin/HEAD` stands for, without its remote.
+    pub fn branch_name(&self, name: &str) -> Option<String> {
+        let reference = self.git.resolve_reference_from_short_name(name).ok()?.resolve().ok()?;
+        let name = reference.name_bytes().to_str().ok()?;
+        name.strip_prefix("refs/heads/").or(name.strip_prefix("refs/remotes/origin/")).map(String::from)
+    }
+
     /// Whether two commits agree in everything but this file at the top of the tree.
     pub fn differ_only_in(&self, name: &str, base: Oid, head: Oid) -> Result<bool> {
         let others = |commit: Oid| -> Result<Vec<_>> {

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::{abridged, counted, hunks, is_unprintable, plain, some_of, url_path};
+use super::{abridged, counted, hunks, is_unprintable, plain, some_of, url_path, way_out};
 use crate::finding::{Finding, Message, Part, Place, Rule, Suggestion};
 use crate::settings::{Job, Platform};
 
@@ -68,6 +68,7 @@ pub fn comment(finding: &Finding, links: &Links, position: Option<Position>) -> 
         .extend(details.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}.")));
     let one_click = finding.suggestion.as_ref().zip(position).and_then(|(change, at)| suggestion(change, &at));
     paragraphs.extend(one_click.or_else(|| patch(finding)).or_else(|| difference(finding)));
+    paragraphs.push(way_out(finding));
     paragraphs.join("\n\n")
 }
 

@@ -1,5 +1,6 @@
 //! One file for each format. This layer does not know how findings were made.
 
+pub mod accepted;
 pub mod annotations;
 pub mod backtest;
 pub mod codequality;
@@ -14,6 +15,7 @@ pub mod patch;
 pub mod sarif;
 pub mod scan;
 pub mod search;
+mod steered;
 pub mod summary;
 pub mod text;
 
@@ -22,10 +24,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use crate::change::Status;
-use crate::finding::{ExcerptLine, Finding, Level, Place, Share};
+use crate::finding::{ExcerptLine, Finding, Level, Message, Place, Share};
 use crate::index::IndexStats;
 use crate::model::Backend;
 use crate::snapshot::Skipped;
+pub use steered::{Excused, Exemption, ExemptionKind, Steered};
 
 /// All that a check has to say.
 #[derive(Serialize)]
@@ -36,6 +39,11 @@ pub struct Report {
     /// The skipped code that is part of the change. With any, the check has no verdict.
     #[serde(skip)]
     pub unchecked: Vec<Skipped>,
+    #[serde(flatten)]
+    pub steered: Steered,
+    /// For the log: what looked like a setting, and is none.
+    #[serde(skip)]
+    pub notices: Vec<String>,
     pub stats: Stats,
 }
 
@@ -49,11 +57,17 @@ impl Report {
         self.at(level).count()
     }
 
-    /// "Held back: tests (3), tables (1).", if anything was.
-    fn held_back(&self) -> Option<String> {
+    /// Whether a pull request should get a summary.
+    pub fn concerns_reviewer(&self) -> bool {
+        self.posted().next().is_some() || !self.steered.exemptions_added.is_empty()
+    }
+
+    /// All that kept a finding from being posted, or from failing the gate.
+    fn remarks(&self) -> Vec<Message> {
         let reasons = self.findings.iter().filter_map(|finding| finding.held_back).sorted().dedup_with_count();
         let counts = reasons.map(|(count, reason)| format!("{} ({count})", reason.description())).join(", ");
-        (!counts.is_empty()).then(|| format!("Held back: {counts}."))
+        let held_back = (!counts.is_empty()).then(|| Message::default().words(format!("Held back: {counts}.")));
+        held_back.into_iter().chain(self.steered.remarks(self.posted().next().is_some())).collect()
     }
 
     fn at(&self, level: Level) -> impl Iterator<Item = &Finding> {
@@ -109,6 +123,14 @@ fn is_unprintable(character: char) -> bool {
 fn url_path(path: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
     utf8_percent_encode(path, ESCAPED).to_string()
+}
+
+/// How to say that a finding is intended. It has none of the users' text.
+fn way_out(Finding { id, rule, .. }: &Finding) -> String {
+    format!(
+        "Intended? Add `// clonegate: allow {} -- reason` above the function, or run `clonegate accept {id} --reason TEXT`.",
+        rule.name()
+    )
 }
 
 pub fn counted(count: impl Into<u64>, noun: &str) -> String {

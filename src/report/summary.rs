@@ -8,6 +8,7 @@ use crate::finding::{Finding, Level};
 
 /// Room for the sentence that says what was left out.
 const SPARE_BYTES: usize = 200;
+const MAX_EXEMPTION_BYTES: usize = 10_000;
 
 pub fn render(report: &Report, links: &Links) -> String {
     abridged(report, links, |_| false, usize::MAX)
@@ -16,7 +17,7 @@ pub fn render(report: &Report, links: &Links) -> String {
 /// A finding that has a comment of its own gets one line. So do the last ones, where the room runs out.
 pub fn abridged(report: &Report, links: &Links, has_comment: impl Fn(&Finding) -> bool, max_bytes: usize) -> String {
     let findings = report.posted().collect_vec();
-    let (head, foot) = (format!("### clonegate: {}\n\n", verdict(report)), caveats(report));
+    let (head, foot) = (format!("### clonegate: {}\n\n", verdict(report)), exemptions(report) + &caveats(report));
     let at = |finding: &Finding| format!("{} in {}", code(&finding.location.function), links.place(&finding.location));
     let line = |finding: &Finding| format!("- {}: {}\n", markdown::heading(finding), at(finding));
     let section = |finding| format!("\n---\n\nAt {}:\n\n{}\n", at(finding), markdown::comment(finding, links, None));
@@ -42,17 +43,31 @@ fn verdict(report: &Report) -> String {
     let counts = [Level::Error, Level::Warning].map(|level| (report.count(level) as u64, level.name()));
     let mut parts =
         counts.iter().filter(|(count, _)| *count > 0).map(|&(count, name)| counted(count, name)).collect_vec();
+    parts.extend(report.steered.waived_by.iter().filter(|_| counts[0].0 + counts[1].0 > 0).map(|_| "waived".into()));
     if !report.unchecked.is_empty() {
         parts.push("part of the change was not checked".into());
     }
     if parts.is_empty() { "no errors or warnings".into() } else { parts.join(", ") }
 }
 
+fn exemptions(report: &Report) -> String {
+    let lines = report.steered.exemption_lines();
+    let mut list = String::new();
+    for (at, line) in lines.iter().enumerate() {
+        if list.len() > MAX_EXEMPTION_BYTES {
+            list += &format!("- The job's log has {} more.\n", lines.len() - at);
+            break;
+        }
+        list += &format!("- {}\n", markdown::sentences(line, &Links::default()));
+    }
+    if list.is_empty() { list } else { format!("**This change exempts code from the gate:**\n\n{list}\n") }
+}
+
 fn caveats(report: &Report) -> String {
     let stats = &report.stats;
     let checked = counted(stats.functions_scored as u64, "changed function");
     let mut sentences = vec![format!("Checked {checked}.")];
-    sentences.extend(report.held_back());
+    sentences.extend(report.remarks().iter().map(|remark| markdown::sentences(remark, &Links::default())));
     if !report.unchecked.is_empty() {
         let files = report.unchecked.iter().map(|file| format!("{} ({})", code(&file.path), code(&file.reason)));
         sentences.push(format!("Could not check {}.", some_of(files)));

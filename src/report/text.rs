@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
 
-use super::{Report, abridged, counted, plain, some_of};
+use super::{Report, abridged, counted, plain, some_of, way_out};
 use crate::finding::{Finding, HeldBack, Level, Place, Rule};
 use crate::index::IndexStats;
 use crate::snapshot::Skipped;
@@ -23,7 +23,11 @@ pub fn render(report: &Report, show_notes: bool) -> String {
         )
     }));
 
-    lines.extend(report.held_back());
+    let added = report.steered.exemption_lines();
+    lines.extend((!added.is_empty()).then(|| "This change exempts code from the gate:".into()));
+    lines.extend(added.iter().map(|line| format!("  - {}", plain(&line.to_string()))));
+    lines.extend(report.remarks().iter().map(|remark| plain(&remark.to_string())));
+    lines.extend(report.posted().next().map(|finding| format!("{DIM}{}{DIM:#}", way_out(finding))));
 
     let count = |level: Level| report.count(level) as u64;
     let levels = [Level::Error, Level::Warning].into_iter().filter(|&level| count(level) > 0);

@@ -15,10 +15,12 @@ pub fn job() -> Result<Job> {
     let event: Value = event.with_context(|| format!("cannot read the event that GITHUB_EVENT_PATH names, {path}"))?;
     let server_url = url("GITHUB_SERVER_URL").unwrap_or_else(|| "https://github.com".into());
     let login = Platform::GitHub.token().map(|token| ("x-access-token", token));
+    let labels = event.pointer("/pull_request/labels").and_then(Value::as_array);
     Ok(Job {
         platform: Platform::GitHub,
         name: ["GITHUB_WORKFLOW", "GITHUB_JOB"].into_iter().filter_map(variable).join("/"),
         revisions: revisions(&event),
+        labels: labels.into_iter().flatten().filter_map(|label| Some(label["name"].as_str()?.into())).collect(),
         project_url: variable("GITHUB_REPOSITORY").map(|repository| format!("{server_url}/{repository}")),
         git: GitAccess { server_url, login, certificate_authority: None },
         review: review(&event),

@@ -9,6 +9,7 @@ pub fn job() -> Job {
         platform: Platform::GitLab,
         name: variable("CI_JOB_NAME").unwrap_or_default(),
         revisions: revisions(),
+        labels: variable("CI_MERGE_REQUEST_LABELS").iter().flat_map(|all| all.split(',')).map(String::from).collect(),
         // A fork's pipeline runs in the fork, but its merge request is in the parent.
         project_url: url("CI_MERGE_REQUEST_PROJECT_URL").or_else(|| url("CI_PROJECT_URL")),
         git: GitAccess {

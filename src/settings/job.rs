@@ -12,6 +12,8 @@ pub struct Job {
     pub name: String,
     /// `None` for an event that names no change.
     pub revisions: Option<Revisions>,
+    /// The labels of its pull or merge request, when the run was started.
+    pub labels: Vec<String>,
     /// The project's page.
     pub project_url: Option<String>,
     pub git: GitAccess,
@@ -25,7 +27,8 @@ pub struct Job {
     pub output_file: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "lower")]
 pub enum Platform {
     GitHub,
     GitLab,
@@ -68,6 +71,14 @@ pub struct Review {
 pub struct Token(String);
 
 impl Job {
+    /// GitHub's labels know no case, and GitLab's do.
+    pub fn has_label(&self, wanted: &str) -> bool {
+        let ignores_case = self.platform == Platform::GitHub;
+        self.labels
+            .iter()
+            .any(|label| label == wanted || (ignores_case && label.to_lowercase() == wanted.to_lowercase()))
+    }
+
     pub fn from_environment() -> Result<Option<Self>> {
         match Platform::current() {
             Some(Platform::GitHub) => github::job().map(Some),

@@ -3,6 +3,8 @@
 //! A lexer and a brace matcher find the functions, and tree-sitter parses each body on its own. So a
 //! parse error stays inside its function, and one function can be parsed without the rest of its file.
 
+mod comments;
+mod extensions;
 mod function;
 mod header;
 mod language;
@@ -19,6 +21,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
+pub use extensions::Extensions;
 pub use function::Function;
 pub use language::Language;
 pub use outline::Definition;

@@ -21,6 +21,9 @@ pub struct Check {
     /// Check the staged files instead of the work tree
     #[arg(long, conflicts_with = "head")]
     pub staged: bool,
+    /// Take the config and the accepted findings from this commit [default: the target in CI, or else the head]
+    #[arg(long, value_name = "REV")]
+    pub trust: Option<String>,
     /// The lowest level that fails the gate
     #[arg(long, value_name = "LEVEL", default_value = "error")]
     pub fail_on: FailOn,

@@ -11,7 +11,9 @@ use super::outline::{Opening, Outliner};
 use super::token::hash_text;
 use super::{Kind, Slot, TokenKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
     C,
@@ -19,11 +21,9 @@ pub enum Language {
 }
 
 impl Language {
-    pub const EXTENSIONS: [(&str, Self); 3] = [(".c", Self::C), (".h", Self::C), (".java", Self::Java)];
-
+    /// By the usual extensions alone.
     pub fn of_path(path: &[u8]) -> Option<Self> {
-        let known = Self::EXTENSIONS.iter().find(|(extension, _)| path.ends_with(extension.as_bytes()));
-        known.map(|&(_, language)| language)
+        super::Extensions::default().language_of(path)
     }
 
     pub(super) fn grammar(self) -> &'static Grammar {
