@@ -5,6 +5,7 @@ FROM rust:1-bookworm AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
 COPY model/clonegate.onnx model/
+COPY templates/clonegate.yml templates/
 COPY src src
 RUN cargo build --release --locked
 
