@@ -58,9 +58,9 @@ impl<'repo> Proposal<'repo> {
         let Self { change, snapshot, steering, sides, .. } = self;
         let (config, attributes) = (&steering.config, &sides.attributes(self.repository)?);
         index::with_index(cache, snapshot, model, Unwritable::UseMemory, notify, |index| {
-            let subjects = rules::subjects(change, snapshot, index, model)?;
+            let subjects = rules::subjects(change, snapshot, index, model, config.floors)?;
             let past = Past { repository: self.repository, base: sides.base, messages: &self.messages };
-            let context = Context { change, subjects: &subjects, snapshot };
+            let context = Context { change, subjects: &subjects, snapshot, config, attributes };
             let (found, history_cut_after) = rules::findings(&context, index, &past)?;
 
             let (mut sieve, mut unchecked) = (Sieve::new(steering, snapshot, &self.gated)?, change.unreadable.clone());

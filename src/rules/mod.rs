@@ -15,9 +15,10 @@ use anyhow::Result;
 
 use crate::change::{Change, FunctionChange, Status};
 use crate::finding::Finding;
-use crate::git::{Oid, Repository};
+use crate::git::{Attributes, Oid, Repository};
 use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
 use crate::model::Model;
+use crate::settings::{Config, Floors};
 use crate::snapshot::{FunctionId, Located, Snapshot};
 
 const NEIGHBOURS: usize = 6;
@@ -32,6 +33,8 @@ pub struct Subject<'a> {
     pub neighbours: Vec<Hit>,
     /// The functions that share the most fingerprints with its novel statements, best first.
     pub sharing: Vec<Hit>,
+    /// How large and how alike a copy in it must be.
+    pub floors: Floors,
 }
 
 impl Subject<'_> {
@@ -45,7 +48,13 @@ impl Subject<'_> {
 }
 
 /// Scores every added or edited function against the index. They come in the snapshot's order.
-pub fn subjects<'a>(change: &'a Change, snapshot: &Snapshot, index: &Index, model: &Model) -> Result<Vec<Subject<'a>>> {
+pub fn subjects<'a>(
+    change: &'a Change,
+    snapshot: &Snapshot,
+    index: &Index,
+    model: &Model,
+    floors: Floors,
+) -> Result<Vec<Subject<'a>>> {
     let written = change.functions.iter().filter(|change| matches!(change.status, Status::Added | Status::Edited));
     let written: Vec<_> = written.filter_map(|change| Some((change, change.new.as_ref()?))).collect();
     let vectors = model.embed_functions(written.iter().map(|(_, located)| &*located.function))?;
@@ -59,7 +68,14 @@ pub fn subjects<'a>(change: &'a Change, snapshot: &Snapshot, index: &Index, mode
     let sharing = index.sharing(&prints.collect::<Vec<_>>().iter().collect::<Vec<_>>(), SHARING)?;
     let subjects = itertools::izip!(written, queries, neighbours, sharing);
     Ok(subjects
-        .map(|((change, located), (id, _), neighbours, sharing)| Subject { id, located, change, neighbours, sharing })
+        .map(|((change, located), (id, _), neighbours, sharing)| Subject {
+            id,
+            located,
+            change,
+            neighbours,
+            sharing,
+            floors,
+        })
         .collect())
 }
 
@@ -68,6 +84,8 @@ pub struct Context<'a> {
     pub change: &'a Change,
     pub subjects: &'a [Subject<'a>],
     pub snapshot: &'a Snapshot<'a>,
+    pub config: &'a Config,
+    pub attributes: &'a Attributes<'a>,
 }
 
 /// What git knows beyond the two trees.

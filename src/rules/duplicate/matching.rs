@@ -12,10 +12,6 @@ use crate::rules::Subject;
 use crate::snapshot::{FunctionId, Located};
 use crate::syntax::Function;
 
-/// The size floor.
-const MIN_TOKENS: usize = 50;
-const MIN_LINES: u32 = 6;
-
 /// What a block must gain to be looked at. Braces, renamings and edits leave it well below its size.
 const MIN_BLOCK_GAIN: usize = 18;
 const MAX_BLOCKS_PER_PAIR: usize = 8;
@@ -42,8 +38,8 @@ impl Size {
         Self { tokens: tokens.len(), lines: tokens[tokens.len() - 1].line - tokens[0].line + 1 }
     }
 
-    fn reaches_floor(self) -> bool {
-        self.tokens >= MIN_TOKENS && self.lines >= MIN_LINES
+    fn reaches_floor(self, subject: &Subject) -> bool {
+        subject.floors.admits_size(self.tokens, self.lines)
     }
 }
 
@@ -51,7 +47,7 @@ impl Size {
 pub fn may_hold_a_copy(subject: &Subject) -> bool {
     let function = &subject.located.function;
     let all = 0..function.statements.len();
-    Size::of(function, all.clone()).reaches_floor()
+    Size::of(function, all.clone()).reaches_floor(subject)
         && (subject.novel_tokens(all.clone()).0 >= MIN_BLOCK_GAIN || is_mostly_novel(subject, all))
 }
 
@@ -65,7 +61,9 @@ pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -
     let (function, other) = (&*subject.located.function, &*original.function);
     let judge = |alignment: Alignment| {
         let size = Size::of(function, alignment.left.clone());
-        let is_new = size.reaches_floor() && is_mostly_novel(subject, alignment.left.clone());
+        let is_new = size.reaches_floor(subject)
+            && subject.floors.admits_likeness(alignment.clone_type, alignment.similarity)
+            && is_mostly_novel(subject, alignment.left.clone());
         let verdict = Verdict::of(subject.located, &alignment, size, original_id == subject.id).filter(|_| is_new)?;
         Some(Match { original: original.clone(), original_id, alignment, verdict })
     };

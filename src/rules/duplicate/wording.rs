@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::cause::Paste;
 use super::matching::Match;
 use crate::align::Relation;
-use crate::finding::{Finding, Level, Message, Part, Place, Rename, Rule, Share};
+use crate::finding::{Finding, Message, Place, Rename, Rule, Share};
 
 pub fn finding(id: String, paste: &Paste) -> Finding {
     let (best, copy) = (paste.best(), paste.subject.located);
@@ -38,13 +38,9 @@ pub fn finding(id: String, paste: &Paste) -> Finding {
     Finding { message: message(paste, &finding), ..finding }
 }
 
-/// The repeat keeps its own id as a note, and the first finding names its place.
+/// The gate reports the two as one, unless either is excused.
 pub fn mark_as_repeat(findings: &mut [Finding], repeat: usize, first: usize) {
-    let place = Place { excerpt: Vec::new(), ..findings[repeat].location.clone() };
-    findings[first].repeats.push(place);
-    let reference = format!(" It is reported with {}.", findings[first].id);
-    findings[repeat].level = Level::Note;
-    findings[repeat].message.0.push(Part::Words(reference));
+    findings[repeat].repeat_of = Some(findings[first].id.clone());
 }
 
 fn message(paste: &Paste, finding: &Finding) -> Message {
