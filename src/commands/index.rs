@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{fetched, load_model, notify, open_repository, print};
-use crate::index::{self, Unwritable};
+use crate::index;
 use crate::report::{json, text};
 use crate::settings::{Format, Index, Job};
 use crate::snapshot::Snapshot;
@@ -13,12 +13,13 @@ pub fn run(settings: &Index) -> Result<()> {
     let commit = repository.commit(&settings.rev)?;
     let access = Job::from_environment()?.map(|job| job.git).unwrap_or_default();
     fetched(repository.fetch_files(&access, &[commit]));
-    let snapshot = Snapshot::new(repository.files(commit)?, repository.blobs()?);
+    let mut files = repository.files(commit)?;
+    files.retain(|file| settings.shard.is_none_or(|shard| shard.has(file)));
+    let snapshot = Snapshot::new(files, repository.blobs()?);
     let model = load_model(&settings.model)?;
-    print(&index::with_index(&cache, &snapshot, &model, Unwritable::Fail, notify, |index| {
-        Ok(match settings.format {
-            Format::Text => text::render_index(&index.stats, &index.skipped),
-            Format::Json => json::to_string(&serde_json::json!({"skipped": index.skipped, "stats": index.stats})),
-        })
-    })?)
+    let (stats, skipped) = index::fill(&cache, &settings.merge, &snapshot, &model, notify)?;
+    print(&match settings.format {
+        Format::Text => text::render_index(&stats, &skipped),
+        Format::Json => json::to_string(&serde_json::json!({"skipped": skipped, "stats": stats})),
+    })
 }

@@ -11,10 +11,13 @@ use rustc_hash::FxHashMap;
 use super::Index;
 use super::facts::quantize;
 use super::fingerprint::Fingerprint;
+use super::pack::VECTORS_PER_PAGE;
 use crate::snapshot::FunctionId;
 
 /// A query reads its rarest fingerprints first, and stops after this many matches.
 const POSTINGS_PER_QUERY: usize = 20_000;
+/// Vectors are scored this many pages at a time, so that they stay in a core's cache.
+const PAGES_AT_ONCE: usize = 8;
 /// An equal body outweighs any number of shared statements.
 const BODY_WEIGHT: f32 = 1_000.0;
 
@@ -43,9 +46,9 @@ impl Index<'_> {
         let prints = queries.iter().flat_map(|query| query.body.iter().chain(&query.statements));
         let prints: Vec<Fingerprint> = prints.copied().sorted_unstable().dedup().collect();
         let mut holders: FxHashMap<Fingerprint, Vec<FunctionId>> = FxHashMap::default();
-        for pack in &self.packs {
+        for pack in self.mount.used_packs() {
             for (print, function) in pack.pack.postings(self.store, &prints)? {
-                holders.entry(print).or_default().extend(pack.in_snapshot(function));
+                holders.entry(print).or_default().extend(self.mount.functions(pack, function));
             }
         }
         let total = self.stats.functions as f32;
@@ -71,39 +74,113 @@ impl Index<'_> {
 
     /// For each function and its vector, the other functions with the nearest vectors, by cosine.
     pub fn nearest(&self, queries: &[(FunctionId, Vec<f32>)], most: usize) -> Result<Vec<Vec<Hit>>> {
-        let Some((_, first)) = queries.first() else { return Ok(Vec::new()) };
-        let dimensions = first.len();
-        let queries: Vec<_> = queries.iter().map(|(own, vector)| (*own, quantize(vector))).collect();
-        let inverse_length = |vector: &[i8]| (dot(vector, vector).max(1) as f32).sqrt().recip();
-        let mut nearest: Vec<Vec<Hit>> = vec![Vec::new(); queries.len()];
-        for pack in self.packs.iter().filter(|pack| pack.is_used()) {
-            for page in pack.pack.vector_pages(self.store) {
-                let (first, vectors) = page?;
-                let numbered = vectors.chunks(dimensions).zip(first..);
-                let present = numbered.filter(|&(_, number)| pack.in_snapshot(number).next().is_some());
-                let present = present.map(|(vector, number)| (vector, inverse_length(vector), number)).collect_vec();
-                nearest.par_iter_mut().zip(&queries).for_each(|(hits, (own, query))| {
-                    let own_scale = inverse_length(query);
-                    for &(vector, scale, number) in &present {
-                        let score = dot(query, vector) as f32 * scale * own_scale;
-                        if hits.len() < most || score >= hits[most - 1].score {
-                            let others = pack.in_snapshot(number).filter(|function| function != own);
-                            hits.extend(others.map(|function| Hit { function, score }));
-                            hits.sort_by(Hit::best_first);
-                            hits.truncate(most);
-                        }
+        if queries.is_empty() || most == 0 {
+            return Ok(vec![Vec::new(); queries.len()]);
+        }
+        let mut searches = queries.iter().map(|(own, vector)| Search::new(*own, vector, most)).collect_vec();
+        for mounted in self.mount.used_packs() {
+            for pages in &(0..mounted.pack.vector_pages()).chunks(PAGES_AT_ONCE) {
+                let read = |page| {
+                    let vectors = mounted.pack.vectors(self.store, page, self.dimensions)?;
+                    Ok((page * VECTORS_PER_PAGE, inverse_lengths(&vectors, self.dimensions), vectors))
+                };
+                let (pages, mount) = (pages.map(read).collect::<Result<Vec<_>>>()?, &self.mount);
+                searches.par_iter_mut().with_min_len(4).for_each(|search| {
+                    for (first, scales, vectors) in &pages {
+                        search.consider(vectors, scales, |at| mount.functions(mounted, first + at as u32));
                     }
                 });
             }
         }
-        Ok(nearest)
+        Ok(searches.into_iter().map(Search::finish).collect())
+    }
+
+    /// The stored vectors, each of length 1. One is all zeros where its function was not analysed.
+    pub fn vectors(&self, functions: &[FunctionId]) -> Result<Vec<Vec<f32>>> {
+        let mut vectors = vec![vec![0.0; self.dimensions]; functions.len()];
+        let stored = functions.iter().enumerate().filter_map(|(at, function)| {
+            let (pack, blob) = self.mount.home(function.file as usize)?;
+            let number = pack.number_of(blob, function.ordinal)?;
+            Some(((pack.id, number / VECTORS_PER_PAGE), (pack, number % VECTORS_PER_PAGE, at)))
+        });
+        for ((_, page), wanted) in stored.into_group_map() {
+            let page = wanted[0].0.vectors(self.store, page, self.dimensions)?;
+            for (_, number, at) in wanted {
+                let vector = &page[number as usize * self.dimensions..][..self.dimensions];
+                let scale = inverse_length(vector);
+                vectors[at] = vector.iter().map(|&value| f32::from(value) * scale).collect();
+            }
+        }
+        Ok(vectors)
     }
 }
 
+/// One query's nearest functions so far.
+struct Search {
+    own: FunctionId,
+    vector: Vec<i8>,
+    most: usize,
+    hits: Vec<Hit>,
+    /// No lower score can be among the best.
+    floor: f32,
+}
+
+impl Search {
+    fn new(own: FunctionId, vector: &[f32], most: usize) -> Self {
+        Self { own, vector: quantize(vector), most, hits: Vec::new(), floor: f32::MIN }
+    }
+
+    fn consider<I: Iterator<Item = FunctionId>>(&mut self, vectors: &[i8], scales: &[f32], at: impl Fn(usize) -> I) {
+        let (own, own_scale) = (self.own, inverse_length(&self.vector));
+        let products = products(vectors, self.vector.len(), Some(&self.vector));
+        for (position, (product, scale)) in products.into_iter().zip(scales).enumerate() {
+            let score = product as f32 * scale * own_scale;
+            if score >= self.floor {
+                self.hits.extend(at(position).filter(|&other| other != own).map(|function| Hit { function, score }));
+                if self.hits.len() >= self.most.saturating_mul(2) {
+                    self.floor = self.hits.select_nth_unstable_by(self.most - 1, Hit::best_first).1.score;
+                    self.hits.truncate(self.most);
+                }
+            }
+        }
+    }
+
+    fn finish(self) -> Vec<Hit> {
+        self.hits.into_iter().k_smallest_by(self.most, Hit::best_first).collect()
+    }
+}
+
+fn inverse_length(vector: &[i8]) -> f32 {
+    inverse_lengths(vector, vector.len())[0]
+}
+
+fn inverse_lengths(vectors: &[i8], dimensions: usize) -> Vec<f32> {
+    products(vectors, dimensions, None).into_iter().map(|square| (square.max(1) as f32).sqrt().recip()).collect()
+}
+
+/// Each vector's dot product with `other`, or with itself. Whole numbers give the same sums on every processor.
+fn products(vectors: &[i8], dimensions: usize, other: Option<&[i8]>) -> Vec<i32> {
+    #[inline(always)]
+    fn portable(vectors: &[i8], dimensions: usize, other: Option<&[i8]>) -> Vec<i32> {
+        let mut products = vec![0; vectors.len() / dimensions];
+        for (product, vector) in products.iter_mut().zip(vectors.chunks_exact(dimensions)) {
+            *product = dot(vector, other.unwrap_or(vector));
+        }
+        products
+    }
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn wide(vectors: &[i8], dimensions: usize, other: Option<&[i8]>) -> Vec<i32> {
+            portable(vectors, dimensions, other)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { wide(vectors, dimensions, other) };
+    }
+    portable(vectors, dimensions, other)
+}
+
+#[inline(always)]
 fn dot(a: &[i8], b: &[i8]) -> i32 {
-    // Blocks of a fixed size, with products of 16 bits, are what the compiler turns into vector code.
-    let block =
-        |a: &[i8], b: &[i8]| a.iter().zip(b).map(|(&a, &b)| i32::from(i16::from(a) * i16::from(b))).sum::<i32>();
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<32>(), b.as_chunks::<32>());
-    a.iter().zip(b).map(|(a, b)| block(a, b)).sum::<i32>() + block(a_rest, b_rest)
+    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum()
 }

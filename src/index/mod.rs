@@ -3,34 +3,37 @@
 mod facts;
 pub mod fingerprint;
 mod lookup;
+mod mount;
 mod pack;
+mod shard;
 mod store;
+mod tidy;
 mod update;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
-use itertools::Itertools;
 use serde::Serialize;
 
 use crate::model::Model;
-use crate::snapshot::{FunctionId, Skipped, Snapshot, Unreadable};
+use crate::snapshot::{Skipped, Snapshot, Unreadable};
 use crate::syntax::hash_of;
-use facts::BlobKey;
 pub use lookup::{FingerprintQuery, Hit};
-use pack::Pack;
+use mount::Mount;
+pub use shard::Shard;
 use store::{CacheError, Store};
 
 /// Raise this with any change to the outline, the lowering, the fingerprints or the layout of a pack.
-pub const ANALYSIS_VERSION: u64 = 1;
+pub const ANALYSIS_VERSION: u64 = 2;
 
 /// The cache as one snapshot sees it.
 pub struct Index<'store> {
     pub stats: IndexStats,
     pub skipped: Vec<Skipped>,
     store: &'store Store,
-    packs: Vec<MountedPack>,
+    mount: Mount,
+    dimensions: usize,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -43,28 +46,21 @@ pub struct IndexStats {
     pub blobs_parsed: usize,
 }
 
-struct MountedPack {
-    pack: Pack,
-    /// For each of its blobs, the snapshot's files with that content.
-    files: Vec<Vec<u32>>,
-}
-
-impl MountedPack {
-    fn is_used(&self) -> bool {
-        self.files.iter().any(|files| !files.is_empty())
-    }
-
-    fn in_snapshot(&self, function: u32) -> impl Iterator<Item = FunctionId> {
-        let (blob, ordinal) = self.pack.locate(function);
-        self.files[blob].iter().map(move |&file| FunctionId { file, ordinal })
-    }
-}
-
 /// What to do when the cache cannot be written.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Unwritable {
     UseMemory,
     Fail,
+}
+
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    folder: &'a Path,
+    /// Other caches, which are only read.
+    donors: &'a [PathBuf],
+    snapshot: &'a Snapshot<'a>,
+    model: &'a Model,
+    notify: &'a dyn Fn(&str),
 }
 
 /// Indexes what the cache lacks, then runs `work`. Damage can show at any read, so `work` may run again
@@ -77,58 +73,79 @@ pub fn with_index<T>(
     notify: impl Fn(&str),
     work: impl Fn(&Index) -> Result<T>,
 ) -> Result<T> {
-    let version = hash_of([ANALYSIS_VERSION, model.digest()]);
-    let attempt = |store: Result<Store, CacheError>| work(&Index::open(&store?, snapshot, model)?);
-    let describe = |error: &CacheError| format!("the cache in {} {error}", folder.display());
+    Request { folder, donors: &[], snapshot, model, notify: &notify }.run(unwritable, work)
+}
 
-    let mut result = attempt(Store::open(folder, version));
-    if let Some(error @ CacheError::Damaged(_)) = result.as_ref().err().and_then(|error| error.downcast_ref()) {
-        notify(&format!("{}, so it is rebuilt", describe(error)));
-        Store::discard(folder);
-        result = attempt(Store::open(folder, version));
+/// Fills the cache from the `donors` where they have a blob, and by analysis elsewhere.
+pub fn fill(
+    folder: &Path,
+    donors: &[PathBuf],
+    snapshot: &Snapshot,
+    model: &Model,
+    notify: impl Fn(&str),
+) -> Result<(IndexStats, Vec<Skipped>)> {
+    let request = Request { folder, donors, snapshot, model, notify: &notify };
+    request.run(Unwritable::Fail, |index| {
+        index.verify()?;
+        Ok((index.stats.clone(), index.skipped.clone()))
+    })
+}
+
+impl Request<'_> {
+    fn run<T>(self, unwritable: Unwritable, work: impl Fn(&Index) -> Result<T>) -> Result<T> {
+        let on_disk = || work(&Index::open(&Store::open(self.folder, self.version())?, &self)?);
+        let mut result = on_disk();
+        if let Some(error @ CacheError::Damaged(_)) = result.as_ref().err().and_then(|error| error.downcast_ref()) {
+            self.tell_of(self.folder, &format!("{error}, so it is rebuilt"));
+            Store::discard(self.folder);
+            result = on_disk();
+        }
+        match result.as_ref().err().and_then(|error| error.downcast_ref::<CacheError>()) {
+            Some(error) if unwritable == Unwritable::Fail => Err(anyhow!(
+                "the cache in {} {error}\nPass a folder that can be written with --cache-dir.",
+                self.folder.display()
+            )),
+            Some(error) => {
+                self.tell_of(self.folder, &format!("{error}, so this run indexes in memory"));
+                // What cannot be written can often still be read.
+                let request = Request { donors: &[self.folder.into()], ..self };
+                work(&Index::open(&Store::in_memory(self.version())?, &request)?)
+            }
+            None => result,
+        }
     }
-    match result.as_ref().err().and_then(|error| error.downcast_ref()) {
-        Some(error) if unwritable == Unwritable::Fail => {
-            Err(anyhow!("{}\nPass a folder that can be written with --cache-dir.", describe(error)))
-        }
-        Some(error) => {
-            notify(&format!("{}, so this run indexes in memory", describe(error)));
-            attempt(Store::in_memory(version))
-        }
-        None => result,
+
+    fn version(&self) -> u64 {
+        hash_of([ANALYSIS_VERSION, self.model.digest()])
+    }
+
+    fn tell_of(&self, cache: &Path, trouble: &str) {
+        (self.notify)(&format!("the cache in {} {trouble}", cache.display()));
     }
 }
 
 impl<'store> Index<'store> {
-    fn open(store: &'store Store, snapshot: &Snapshot, model: &Model) -> Result<Self> {
-        let packs = Pack::all(store)?;
-        let blobs_parsed = update::add_missing(store, &packs, snapshot, model)?;
-        update::merge_small_packs(store, &packs, model.dimensions())?;
-        store.freeze()?;
-
-        let mut stats = IndexStats { files: snapshot.files.len(), blobs_parsed, ..IndexStats::default() };
+    fn open(store: &'store Store, request: &Request) -> Result<Self> {
+        let (mount, blobs_parsed) = update::mount(store, request)?;
+        let files = &request.snapshot.files;
+        let mut stats = IndexStats { files: files.len(), blobs_parsed, ..IndexStats::default() };
         let mut skipped = Vec::new();
-        let mut unclaimed = snapshot.files.iter().map(BlobKey::of).zip(0_u32..).into_group_map();
-        let mount = |pack: Pack| {
-            let files = pack.blobs.iter().map(|blob| unclaimed.remove(&blob.key).unwrap_or_default()).collect_vec();
-            for (blob, files) in pack.blobs.iter().zip(&files) {
-                for file in files.iter().map(|&file| &snapshot.files[file as usize]) {
-                    stats.functions += u64::from(blob.functions);
-                    stats.functions_with_parse_errors += u64::from(blob.with_parse_errors);
-                    stats.functions_cut_for_model += u64::from(blob.cut_for_model);
-                    skipped.extend(blob.refusals.iter().map(|reason| Skipped::new(file.path.as_bstr(), reason)));
-                }
-            }
-            MountedPack { pack, files }
-        };
-        let packs = Pack::all(store)?.into_iter().map(mount).collect();
-        for file in unclaimed.into_values().flatten().map(|file| &snapshot.files[file as usize]) {
-            if snapshot.blobs.read(file.blob)?.is_some() {
-                return Err(CacheError::Unavailable("a run with another model has replaced it".into()).into());
-            }
-            skipped.push(Skipped::new(file.path.as_bstr(), Unreadable::Absent));
+        for (at, file) in files.iter().enumerate() {
+            let Some(blob) = mount.home(at).map(|(pack, blob)| &pack.blobs[blob]) else {
+                skipped.push(Skipped::new(file.path.as_bstr(), Unreadable::Absent));
+                continue;
+            };
+            stats.functions += u64::from(blob.functions);
+            stats.functions_with_parse_errors += u64::from(blob.with_parse_errors);
+            stats.functions_cut_for_model += u64::from(blob.cut_for_model);
+            skipped.extend(blob.refusals.iter().map(|reason| Skipped::new(file.path.as_bstr(), reason)));
         }
         skipped.sort();
-        Ok(Self { stats, skipped, store, packs })
+        Ok(Self { stats, skipped, store, mount, dimensions: request.model.dimensions() })
+    }
+
+    /// A check reads few pages, so without this a damaged one would be saved and restored by every later job.
+    fn verify(&self) -> Result<(), CacheError> {
+        self.mount.used_packs().try_for_each(|mounted| mounted.pack.verify(self.store))
     }
 }

@@ -3,36 +3,45 @@
 //! Its directory lists the blobs, and is all that is read on opening. Its first pages are buckets from
 //! fingerprints to functions, so a look-up reads one page. The vectors follow, in the functions' order.
 
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::facts::{BlobFacts, BlobSummary, FunctionFacts};
+use super::facts::{BlobFacts, BlobKey, BlobSummary, FunctionFacts};
 use super::fingerprint::Fingerprint;
 use super::store::{CacheError, PackId, Store};
 
-const POSTINGS_PER_BUCKET: usize = 512;
-const VECTORS_PER_PAGE: u32 = 4_096;
+pub const FUNCTIONS_PER_PACK: u32 = 65_536;
+const POSTINGS_PER_BUCKET: usize = 256;
+pub const VECTORS_PER_PAGE: u32 = 256;
 
 #[derive(Serialize, Deserialize)]
 struct Directory {
     blobs: Vec<BlobSummary>,
     buckets: u32,
+    page_bytes: u64,
 }
 
 pub struct Pack {
     pub id: PackId,
     pub blobs: Vec<BlobSummary>,
+    pub bytes: u64,
     /// The number of each blob's first function, then the count of all.
     starts: Vec<u32>,
     buckets: u32,
 }
 
 impl Pack {
+    /// Without blobs, it only removes the `replaced`.
     pub fn write(store: &Store, blobs: Vec<BlobFacts>, replaced: &[PackId]) -> Result<(), CacheError> {
+        if blobs.is_empty() {
+            return store.write(None, replaced);
+        }
         let functions: Vec<&FunctionFacts> = blobs.iter().flat_map(|blob| &blob.functions).collect();
         let numbered = functions.iter().zip(0_u32..);
         let mut postings: Vec<_> =
             numbered.flat_map(|(f, number)| f.fingerprints.iter().map(move |&p| (p, number))).collect();
-        postings.sort_unstable();
+        postings.par_sort_unstable();
 
         let buckets = (postings.len() / POSTINGS_PER_BUCKET + 1) as u32;
         let mut gaps = vec![Vec::new(); buckets as usize];
@@ -46,20 +55,27 @@ impl Pack {
         for page in functions.chunks(VECTORS_PER_PAGE as usize) {
             pages.push(page.iter().flat_map(|function| bytemuck::cast_slice(&function.vector)).copied().collect());
         }
-        let directory = Directory { blobs: blobs.into_iter().map(|blob| blob.summary).collect(), buckets };
-        store.write(&postcard::to_stdvec(&directory)?, &pages, replaced)
+        let page_bytes = pages.iter().map(|page| page.len() as u64).sum();
+        let directory = Directory { blobs: blobs.into_iter().map(|blob| blob.summary).collect(), buckets, page_bytes };
+        store.write(Some((&postcard::to_stdvec(&directory)?, &pages)), replaced)
     }
 
-    pub fn all(store: &Store) -> Result<Vec<Self>, CacheError> {
-        let open = |(id, directory): (PackId, Vec<u8>)| {
-            let Directory { blobs, buckets } = postcard::from_bytes(&directory)?;
-            let mut starts = vec![0];
-            for blob in &blobs {
-                starts.push(starts[starts.len() - 1] + blob.functions);
-            }
-            Ok(Self { id, blobs, starts, buckets })
+    /// A pack never changes, so the `known` ones are not read again.
+    pub fn all(store: &Store, mut known: Vec<Self>) -> Result<Vec<Self>, CacheError> {
+        let open = |id| match known.iter().position(|pack| pack.id == id) {
+            Some(at) => Ok(known.swap_remove(at)),
+            None => Self::open(id, &store.directory(id)?),
         };
-        store.directories()?.into_iter().map(open).collect()
+        store.packs()?.into_iter().map(open).collect()
+    }
+
+    fn open(id: PackId, directory: &[u8]) -> Result<Self, CacheError> {
+        let Directory { blobs, buckets, page_bytes } = postcard::from_bytes(directory)?;
+        let mut starts = vec![0_u32];
+        for blob in &blobs {
+            starts.push(starts[starts.len() - 1].checked_add(blob.functions).ok_or_else(malformed)?);
+        }
+        Ok(Self { id, blobs, starts, buckets, bytes: page_bytes.saturating_add(directory.len() as u64) })
     }
 
     pub fn functions(&self) -> u32 {
@@ -72,6 +88,11 @@ impl Pack {
         (blob, function - self.starts[blob])
     }
 
+    /// The other way round.
+    pub fn number_of(&self, blob: usize, ordinal: u32) -> Option<u32> {
+        (ordinal < self.blobs[blob].functions).then(|| self.starts[blob] + ordinal)
+    }
+
     /// Each function that has one of the fingerprints, which must be sorted.
     pub fn postings(&self, store: &Store, prints: &[Fingerprint]) -> Result<Vec<(Fingerprint, u32)>, CacheError> {
         let mut found = Vec::new();
@@ -82,18 +103,35 @@ impl Pack {
         Ok(found)
     }
 
-    /// The vectors, a page at a time, each page with the number of its first function.
-    pub fn vector_pages(&self, store: &Store) -> impl Iterator<Item = Result<(u32, Vec<i8>), CacheError>> {
-        (0..self.functions().div_ceil(VECTORS_PER_PAGE))
-            .map(|page| Ok((page * VECTORS_PER_PAGE, bytemuck::cast_vec(store.page(self.id, self.buckets + page)?))))
+    pub fn vector_pages(&self) -> u32 {
+        self.functions().div_ceil(VECTORS_PER_PAGE)
     }
 
-    /// The facts as they were written, for merging into another pack.
-    pub fn unpack(&self, store: &Store, dimensions: usize) -> Result<Vec<BlobFacts>, CacheError> {
+    /// The vectors of the functions from `page * VECTORS_PER_PAGE` on.
+    pub fn vectors(&self, store: &Store, page: u32, dimensions: usize) -> Result<Vec<i8>, CacheError> {
+        let vectors = store.page(self.id, self.buckets.saturating_add(page))?;
+        let count = (self.functions() - page * VECTORS_PER_PAGE).min(VECTORS_PER_PAGE) as usize;
+        (vectors.len() == count * dimensions).then(|| bytemuck::cast_vec(vectors)).ok_or_else(malformed)
+    }
+
+    pub fn verify(&self, store: &Store) -> Result<(), CacheError> {
+        (0..self.buckets.saturating_add(self.vector_pages())).try_for_each(|page| store.page(self.id, page).map(drop))
+    }
+
+    /// The facts of the `wanted` blobs as they were written. Those found are no longer wanted.
+    pub fn take(
+        &self,
+        store: &Store,
+        dimensions: usize,
+        wanted: &mut FxHashSet<BlobKey>,
+    ) -> Result<Vec<BlobFacts>, CacheError> {
+        if !self.blobs.iter().any(|blob| wanted.contains(&blob.key)) {
+            return Ok(Vec::new());
+        }
         let mut functions = Vec::new();
-        for page in self.vector_pages(store) {
+        for page in 0..self.vector_pages() {
             let facts = |vector: &[i8]| FunctionFacts { fingerprints: Vec::new(), vector: vector.to_vec() };
-            functions.extend(page?.1.chunks(dimensions).map(facts));
+            functions.extend(self.vectors(store, page, dimensions)?.chunks(dimensions).map(facts));
         }
         for bucket in 0..self.buckets {
             for (print, function) in self.bucket(store, bucket)? {
@@ -105,16 +143,21 @@ impl Pack {
             functions: functions.by_ref().take(summary.functions as usize).collect(),
             summary: summary.clone(),
         };
-        Ok(self.blobs.iter().map(facts).collect())
+        Ok(self.blobs.iter().map(facts).filter(|blob| wanted.remove(&blob.summary.key)).collect())
     }
 
     fn bucket(&self, store: &Store, number: u32) -> Result<Vec<(Fingerprint, u32)>, CacheError> {
         let mut postings: Vec<(Fingerprint, u32)> = postcard::from_bytes(&store.page(self.id, number)?)?;
         for at in 1..postings.len() {
-            postings[at].0 += postings[at - 1].0;
+            postings[at].0 = postings[at].0.wrapping_add(postings[at - 1].0);
         }
-        Ok(postings)
+        postings.iter().all(|&(_, function)| function < self.functions()).then_some(postings).ok_or_else(malformed)
     }
+}
+
+/// Checksums show chance damage, but anyone can write a file whose checksums are right.
+fn malformed() -> CacheError {
+    CacheError::Damaged("a pack contradicts itself".into())
 }
 
 /// Keeps the order of fingerprints.

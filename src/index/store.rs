@@ -4,7 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::{Connection, ErrorCode, OpenFlags, OptionalExtension, Transaction, TransactionBehavior, params};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::syntax::hash_of;
@@ -75,6 +76,18 @@ impl Store {
         Self::new(Connection::open(file_in(folder, ""))?, version)
     }
 
+    /// Takes no lock and creates no file. If another run is writing, the checksums show it.
+    pub fn read_only(folder: &Path, version: u64) -> Result<Self, CacheError> {
+        let file = file_in(folder, "");
+        std::fs::metadata(&file).map_err(|error| CacheError::Unavailable(format!("{}: {error}", file.display())))?;
+        let address =
+            format!("file:{}?immutable=1", percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC));
+        let connection =
+            Connection::open_with_flags(address, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+        connection.execute_batch("PRAGMA trusted_schema = OFF")?;
+        Ok(Self { connection, version })
+    }
+
     pub fn in_memory(version: u64) -> Result<Self, CacheError> {
         Self::new(Connection::open_in_memory()?, version)
     }
@@ -101,15 +114,20 @@ impl Store {
         Ok(self.connection.execute_batch("COMMIT")?)
     }
 
-    pub fn directories(&self) -> Result<Vec<(PackId, Vec<u8>)>, CacheError> {
-        let mut select = self.connection.prepare("SELECT id, directory FROM pack WHERE version = ?")?;
-        let rows = select.query_map([self.version as i64], |row| <(PackId, Vec<u8>)>::try_from(row))?;
-        rows.map(|row| {
-            let (id, directory) = row?;
-            let is_whole = id == self.pack_id(&directory);
-            is_whole.then_some((id, directory)).ok_or_else(|| CacheError::Damaged("a directory has changed".into()))
-        })
-        .collect()
+    pub fn packs(&self) -> Result<Vec<PackId>, CacheError> {
+        let mut select = self.connection.prepare_cached("SELECT id FROM pack WHERE version = ?")?;
+        Ok(select.query_map([self.version as i64], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn has_other_versions(&self) -> Result<bool, CacheError> {
+        Ok(self.connection.prepare("SELECT id FROM pack WHERE version != ?")?.exists([self.version as i64])?)
+    }
+
+    pub fn directory(&self, pack: PackId) -> Result<Vec<u8>, CacheError> {
+        let mut select = self.connection.prepare_cached("SELECT directory FROM pack WHERE id = ?")?;
+        let directory: Vec<u8> = select.query_row([pack], |row| row.get(0))?;
+        let is_whole = pack == self.pack_id(&directory);
+        is_whole.then_some(directory).ok_or_else(|| CacheError::Damaged("a directory has changed".into()))
     }
 
     pub fn page(&self, pack: PackId, number: u32) -> Result<Vec<u8>, CacheError> {
@@ -120,22 +138,24 @@ impl Store {
         page.map(|(_, data)| data).ok_or_else(|| CacheError::Damaged("a page is missing or has changed".into()))
     }
 
-    /// Adds one pack and removes those that it replaces, all or nothing.
-    pub fn write(&self, directory: &[u8], pages: &[Vec<u8>], replaced: &[PackId]) -> Result<(), CacheError> {
-        let (id, version) = (self.pack_id(directory), self.version as i64);
+    /// Adds a pack's directory and pages, and removes the packs that it replaces, all or nothing.
+    pub fn write(&self, pack: Option<(&[u8], &[Vec<u8>])>, replaced: &[PackId]) -> Result<(), CacheError> {
+        let (id, version) = (pack.map(|(directory, _)| self.pack_id(directory)), self.version as i64);
         let transaction = Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)?;
         let foreign = transaction.execute("DELETE FROM pack WHERE version != ?", [version])?;
         if foreign > 0 {
             transaction.execute("DELETE FROM page WHERE pack NOT IN (SELECT id FROM pack)", [])?;
         }
-        for old in replaced.iter().chain([&id]) {
+        for old in replaced.iter().chain(&id) {
             transaction.execute("DELETE FROM pack WHERE id = ?", [old])?;
             transaction.execute("DELETE FROM page WHERE pack = ?", [old])?;
         }
-        transaction.execute("INSERT INTO pack VALUES (?, ?, ?)", params![id, version, directory])?;
-        for (data, number) in pages.iter().zip(0..) {
-            let mut insert = transaction.prepare_cached("INSERT INTO page VALUES (?, ?, ?, ?)")?;
-            insert.execute(params![id, number, checksum(id, number, data), data])?;
+        if let Some((id, (directory, pages))) = id.zip(pack) {
+            transaction.execute("INSERT INTO pack VALUES (?, ?, ?)", params![id, version, directory])?;
+            for (data, number) in pages.iter().zip(0..) {
+                let mut insert = transaction.prepare_cached("INSERT INTO page VALUES (?, ?, ?, ?)")?;
+                insert.execute(params![id, number, checksum(id, number, data), data])?;
+            }
         }
         Ok(transaction.commit()?)
     }

@@ -1,16 +1,29 @@
 //! The flags of `clonegate index`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
 use super::{Format, ModelOptions, RepositoryOptions};
+use crate::index::Shard;
 
 #[derive(Args)]
+#[command(after_help = "Examples:\n  \
+    clonegate index                                 all of HEAD\n  \
+    clonegate index --shard 2/4 --cache-dir parts/2 a quarter of it, on one of four machines\n  \
+    clonegate index --merge parts/*                 those quarters, as one cache")]
 pub struct Index {
     #[command(flatten)]
     pub repository: RepositoryOptions,
     /// The commit to index
     #[arg(long, default_value = "HEAD")]
     pub rev: String,
+    /// Index only part K of N of the files, counting from 1
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+    /// Take what these other caches have, such as the shards', instead of analysing it again
+    #[arg(long, value_name = "DIR", num_args = 1..)]
+    pub merge: Vec<PathBuf>,
     /// The format of standard output
     #[arg(long, default_value = "text")]
     pub format: Format,
