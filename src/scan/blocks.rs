@@ -41,7 +41,13 @@ pub fn families(survey: &Survey, of_functions: &[Family]) -> Result<Vec<Family>>
     });
     let (pieces, links) = unite(&found.collect::<Vec<_>>());
 
-    let compare = |copy: usize, reference: usize| compare(&pieces[copy], &pieces[reference], floors);
+    let compare = |copy: usize, reference: usize| {
+        let (copy, reference) = (&pieces[copy], &pieces[reference]);
+        survey
+            .tree
+            .may_merge(copy.member.id.file, reference.member.id.file)
+            .then(|| compare(copy, reference, floors))?
+    };
     let priority = |at: usize| usize::from(pieces[at].member.held_back.is_none());
     let families = stars(pieces.len(), &links, priority, compare).into_iter().map(|star| {
         let mut copies: Vec<Copy> = Vec::new();

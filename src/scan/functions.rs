@@ -38,7 +38,8 @@ pub fn families(survey: &Survey) -> Result<Vec<Family>> {
     let priority = |at| members.get(&at).filter(|m| m.held_back.is_none()).map_or(0, |_| versions[&sketches[at].shape]);
     let compare = |copy, reference| {
         let (copy, reference) = (members.get(&copy)?, members.get(&reference)?);
-        Copy::judge(copy, Alignment::whole(&copy.function, &reference.function), floors)
+        let may_merge = survey.tree.may_merge(copy.id.file, reference.id.file);
+        Copy::judge(copy, may_merge.then(|| Alignment::whole(&copy.function, &reference.function))?, floors)
     };
     let families = stars(sketches.len(), &links, priority, compare).into_iter().map(|star| Family {
         reference: Piece::whole(&members[&star.centre]),

@@ -25,7 +25,7 @@ use crate::progress;
 use crate::snapshot::{FunctionId, Located, Skipped, describe_refusal};
 pub use family::{Copy, Family, Floors, Member, Piece};
 use sketch::Sketch;
-pub use tree::Tree;
+pub use tree::{Tree, TreeFile, path_below};
 
 /// A long header can lift a stub over the size floor.
 const MIN_BODY_TOKENS: usize = 20;
@@ -47,7 +47,7 @@ pub struct ScannedFile {
 }
 
 /// Tells why a function's copies are not worth listing.
-pub type Excuse<'a> = &'a (dyn Fn(&Located) -> Option<HeldBack> + Sync);
+pub type Excuse<'a> = &'a (dyn Fn(&TreeFile, &Located) -> Option<HeldBack> + Sync);
 
 /// What the first pass over the tree leaves.
 struct Survey<'a> {
@@ -70,6 +70,8 @@ impl Scan {
 
         let mut families = functions::families(&survey)?;
         families.extend(blocks::families(&survey, &families)?);
+        let is_gated = |piece: &Piece| tree.config.gates(&tree.files[piece.member.id.file as usize].full_path);
+        families.retain(|family| family.pieces().any(is_gated));
         families.sort_by_cached_key(|family| {
             (Reverse(family.saved_lines()), family.reference.member.id, family.reference.statements.start)
         });
@@ -84,7 +86,7 @@ impl Scan {
 
 impl Survey<'_> {
     fn sketch(&self, number: usize) -> (ScannedFile, Vec<Sketch>) {
-        let path = self.tree.files[number].path.clone();
+        let path = self.tree.files[number].path().to_owned();
         let file = match self.tree.read(&self.tree.files[number]) {
             Ok(file) => file,
             Err(reason) => {
@@ -110,7 +112,7 @@ impl Survey<'_> {
         let bar = progress::bar("Parsing", "functions", wanted.len());
         let parse = |wanted: &[usize]| {
             let listed = &self.tree.files[self.sketches[wanted[0]].id.file as usize];
-            let (path, file) = (listed.path.as_bstr(), Arc::new(self.tree.read(listed)?));
+            let (path, file) = (listed.path(), Arc::new(self.tree.read(listed)?));
             let mut members = Vec::new();
             for &at in wanted {
                 let (id, body) = (self.sketches[at].id, self.sketches[at].body as usize);
@@ -118,7 +120,7 @@ impl Survey<'_> {
                 ensure!(is_same, "{path} changed during the scan\nScan again, or scan a commit with --rev.");
                 match Located::parse(path, &file, id.ordinal as usize) {
                     Ok(located) => {
-                        let held_back = (self.excuse)(&located);
+                        let held_back = (self.excuse)(listed, &located);
                         members.push((at, Arc::new(Member { id, held_back, function: located.function })));
                     }
                     Err(refusal) => self.skip(path, describe_refusal(&file.definitions[id.ordinal as usize], refusal)),

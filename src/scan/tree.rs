@@ -3,76 +3,97 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use bstr::{BString, ByteSlice, ByteVec};
+use bstr::{BStr, BString, ByteSlice, ByteVec};
 
 use crate::git::{Blobs, Oid, Repository};
+use crate::settings::Config;
 use crate::snapshot::{Skipped, Unreadable};
 use crate::syntax::{Language, MAX_FILE_BYTES, Refusal, SourceFile};
 
-pub struct Tree<'repo> {
+pub struct Tree<'a> {
     /// Sorted by path.
     pub files: Vec<TreeFile>,
     /// Folders that could not be listed.
     pub unlisted: Vec<Skipped>,
-    origin: Origin<'repo>,
+    pub config: &'a Config,
+    origin: Origin<'a>,
 }
 
 pub struct TreeFile {
-    pub path: BString,
-    pub language: Language,
+    /// From the top of the repository, as the config and git name it.
+    pub full_path: BString,
+    language: Language,
+    prefix: usize,
     blob: Option<Oid>,
 }
 
-enum Origin<'repo> {
+enum Origin<'a> {
     Folder(PathBuf),
-    Commit(Blobs<'repo>),
+    Commit(Blobs<'a>),
 }
 
-impl<'repo> Tree<'repo> {
-    /// What git ignores is left out, and links are not followed.
-    pub fn of_folder(root: &Path, language_of: impl Fn(&[u8]) -> Option<Language>) -> Result<Self> {
-        std::fs::read_dir(root)
-            .map_err(|error| anyhow!("cannot list {}: {error}\nName a folder to scan.", root.display()))?;
-        let relative = |path: &Path| -> BString {
-            let parts = path.strip_prefix(root).unwrap_or(path).iter();
-            bstr::join("/", parts.map(Vec::from_os_str_lossy)).into()
-        };
-        let (mut files, mut unlisted) = (Vec::new(), Vec::new());
+impl TreeFile {
+    /// From the folder that is scanned.
+    pub fn path(&self) -> &BStr {
+        self.full_path[self.prefix..].as_bstr()
+    }
+}
+
+/// The way from `top` down to `path`, with the slashes that git has.
+pub fn path_below(top: &Path, path: &Path) -> BString {
+    bstr::join("/", path.strip_prefix(top).into_iter().flatten().map(Vec::from_os_str_lossy)).into()
+}
+
+impl<'a> Tree<'a> {
+    /// What git ignores is left out, and links are not followed. `prefix` leads from the top of the repository
+    /// to `root`, and ends in a slash unless it is empty.
+    pub fn of_folder(root: &Path, prefix: &[u8], config: &'a Config) -> Self {
+        let (mut paths, mut unlisted) = (Vec::new(), Vec::new());
         let mut walk = ignore::WalkBuilder::new(root);
         for entry in walk.hidden(false).ignore(false).filter_entry(|entry| entry.file_name() != ".git").build() {
             match entry {
                 Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
-                    let path = relative(entry.path());
-                    files.extend(language_of(&path).map(|language| TreeFile { path, language, blob: None }));
+                    paths.push(([prefix, &path_below(root, entry.path())].concat().into(), None));
                 }
                 Err(ignore::Error::WithPath { path, err }) => {
                     let reason = err.io_error().map_or(err.to_string(), |error| error.kind().to_string());
-                    unlisted.push(Skipped::new(relative(&path).as_bstr(), reason));
+                    unlisted.push(Skipped::new(path_below(root, &path).as_bstr(), reason));
                 }
                 Err(error) => unlisted.push(Skipped::new(".".into(), error)),
                 Ok(_) => {}
             }
         }
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { files, unlisted, origin: Origin::Folder(root.into()) })
+        Self { unlisted, ..Self::new(Origin::Folder(root.into()), paths, prefix, config) }
     }
 
-    pub fn of_commit(
-        repository: &'repo Repository,
-        commit: Oid,
-        language_of: impl Fn(&[u8]) -> Option<Language>,
-    ) -> Result<Self> {
-        let files = repository.files(commit)?.into_iter().filter_map(|file| {
-            Some(TreeFile { language: language_of(&file.path)?, path: file.path, blob: Some(file.blob) })
-        });
-        Ok(Self { files: files.collect(), unlisted: Vec::new(), origin: Origin::Commit(repository.blobs()?) })
+    pub fn of_commit(repository: &'a Repository, commit: Oid, prefix: &[u8], config: &'a Config) -> Result<Self> {
+        let paths = repository.files(commit)?.into_iter().map(|file| (file.path, Some(file.blob))).collect();
+        Ok(Self::new(Origin::Commit(repository.blobs()?), paths, prefix, config))
+    }
+
+    fn new(origin: Origin<'a>, paths: Vec<(BString, Option<Oid>)>, prefix: &[u8], config: &'a Config) -> Self {
+        let extensions = config.extensions();
+        let file = |(full_path, blob): (BString, _)| {
+            let language = extensions.language_of(&full_path)?;
+            let is_wanted = full_path.starts_with(prefix) && config.reads(&full_path);
+            is_wanted.then_some(TreeFile { full_path, language, prefix: prefix.len(), blob })
+        };
+        let mut files: Vec<TreeFile> = paths.into_iter().filter_map(file).collect();
+        files.sort_unstable_by(|a, b| a.full_path.cmp(&b.full_path));
+        Self { files, unlisted: Vec::new(), config, origin }
+    }
+
+    /// Whether the config lets code in these two files be merged into either.
+    pub fn may_merge(&self, a: u32, b: u32) -> bool {
+        let (a, b) = (&self.files[a as usize].full_path, &self.files[b as usize].full_path);
+        !(self.config.boundaries.separate(a, b) && self.config.boundaries.separate(b, a))
     }
 
     /// The error is the reason for which the file is skipped.
     pub fn read(&self, file: &TreeFile) -> Result<SourceFile> {
         let bytes = match (&self.origin, file.blob) {
             (Origin::Folder(root), _) => {
-                let path = root.join(file.path.to_path_lossy());
+                let path = root.join(file.path().to_path_lossy());
                 anyhow::ensure!(path.metadata()?.len() <= MAX_FILE_BYTES as u64, Refusal::FileTooLarge);
                 Some(std::fs::read(path)?)
             }

@@ -115,6 +115,29 @@ fn a_repository_is_scanned_on_disk_without_what_git_ignores_or_at_a_commit() {
 }
 
 #[test]
+fn the_config_steers_a_scan_of_any_folder_of_its_repository() {
+    let config = "exclude: [/src/old/]\nindex-only: [sdk/]\nboundaries: [/src/teams/*]\nextensions: {.inc: c}\n";
+    let project = Project::with(&[
+        (".clonegate.yml", config),
+        ("src/a.c", HEADER),
+        ("src/b.inc", HEADER),
+        ("src/old/c.c", HEADER),
+        ("src/sdk/one.c", QUEUE),
+        ("src/sdk/two.c", QUEUE),
+        ("src/teams/red/A.java", INVOICE),
+        ("src/teams/blue/A.java", INVOICE),
+        ("outside.c", HEADER),
+    ]);
+    for more in [&[][..], &["--rev", "HEAD"]] {
+        assert_eq!(families(&project.json(&[&["scan", "src"], more].concat())), ["21: a.c:3-25, b.inc:3-25 T1"]);
+    }
+    project.write(".git/none.yml", "");
+    assert_eq!(families(&project.json(&["scan", "src", "--config", ".git/none.yml"])).len(), 3);
+    let plain = folder(&[(".clonegate.yml", "duplicate: {min-lines: 30}"), ("a.c", HEADER), ("b.c", HEADER)]);
+    assert_eq!(families(&plain.json(&["scan"])).len(), 0);
+}
+
+#[test]
 fn other_encodings_are_read_and_what_is_not_text_is_listed() {
     let project = folder(&[("a.c", HEADER), ("binary.c", "\0\0\0")]);
     project.write("latin.c", [b"/* caf\xe9 */ ", HEADER.replace('\n', "\r\n").as_bytes()].concat());

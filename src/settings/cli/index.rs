@@ -8,10 +8,6 @@ use super::{Format, ModelOptions, RepositoryOptions};
 use crate::index::Shard;
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  \
-    clonegate index                                 all of HEAD\n  \
-    clonegate index --shard 2/4 --cache-dir parts/2 a quarter of it, on one of four machines\n  \
-    clonegate index --merge parts/*                 those quarters, as one cache")]
 pub struct Index {
     #[command(flatten)]
     pub repository: RepositoryOptions,
@@ -21,7 +17,7 @@ pub struct Index {
     /// Index only part K of N of the files, counting from 1
     #[arg(long, value_name = "K/N")]
     pub shard: Option<Shard>,
-    /// Take what these other caches have, such as the shards', instead of analysing it again
+    /// Take what these other caches have, such as the shards' (--merge parts/*), instead of analysing it again
     #[arg(long, value_name = "DIR", num_args = 1..)]
     pub merge: Vec<PathBuf>,
     /// The format of standard output

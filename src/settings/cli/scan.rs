@@ -16,15 +16,18 @@ pub struct Scan {
     /// Scan this commit of the folder's repository instead of the files on disk
     #[arg(long)]
     pub rev: Option<String>,
-    /// The fewest tokens that a copy has
-    #[arg(long, value_name = "N", default_value = "50", value_parser = clap::value_parser!(u32).range(25..))]
-    pub min_tokens: u32,
-    /// The fewest lines that a copy has
-    #[arg(long, value_name = "N", default_value = "6")]
-    pub min_lines: u32,
-    /// The least share of its tokens that a copy has in common with its family, from 0.7 to 1
-    #[arg(long, value_name = "SHARE", default_value = "0.8", value_parser = parse_similarity)]
-    pub min_similarity: f32,
+    /// A config to use instead of the repository's .clonegate.yml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// The fewest tokens that a copy has [default: 50, or the config's]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(20..))]
+    pub min_tokens: Option<u32>,
+    /// The fewest lines that a copy has [default: 6, or the config's]
+    #[arg(long, value_name = "N")]
+    pub min_lines: Option<u32>,
+    /// The least likeness of a copy to its family, from 0.7 to 1 [default: 0.8, or the config's if higher]
+    #[arg(long, value_name = "SHARE", value_parser = parse_similarity)]
+    pub min_similarity: Option<f32>,
     /// How many families text output lists, or 0 for all (the other formats have all)
     #[arg(long, value_name = "N", default_value = "20")]
     pub top: usize,
