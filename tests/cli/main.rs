@@ -1,8 +1,10 @@
 //! Runs the real program on real repositories.
 
+mod accept;
 mod bugs;
 mod cache;
 mod changes;
+mod config;
 mod duplicate;
 mod errors;
 mod locate;

@@ -13,4 +13,5 @@ mod packaging;
 #[expect(dead_code, reason = "the other test binary uses the rest")]
 mod project;
 mod reports;
+mod trust;
 mod untrusted;

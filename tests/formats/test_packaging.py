@@ -39,6 +39,21 @@ def test_the_component_and_its_recipe_are_valid() -> None:
         check_schema("vendor.gitlab-ci", document)
 
 
+def test_what_init_writes_is_valid(tmp_path: Path) -> None:
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    for forge in ["github", "gitlab"]:
+        subprocess.run([ROOT / "target/release/clonegate", "init", "--forge", forge], cwd=tmp_path, check=True)
+    subprocess.run(["actionlint", tmp_path / ".github/workflows/clonegate.yml"], check=True)
+    check_schema("vendor.gitlab-ci", (tmp_path / ".gitlab-ci.yml").read_text())
+
+    schema = tmp_path / ".clonegate/schema.json"
+    command = [str(TOOLS / "check-jsonschema"), "--schemafile", str(schema), "--default-filetype=yaml", "-"]
+    good = [(tmp_path / ".clonegate.yml").read_text(), recipe("configuration.md"), "rules: {duplicate: off}"]
+    bad = ["exlude: [a]", "mode: blok", "duplicate: {min-similarity: 90}", "extensions: {inc: c}"]
+    for text in good + bad:
+        assert (subprocess.run(command, input=text, text=True, check=False).returncode == 0) == (text in good), text
+
+
 def test_the_hook_stops_a_staged_copy(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setenv("PATH", str(ROOT / "target/release"), prepend=os.pathsep)
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "home"))
