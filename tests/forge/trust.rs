@@ -79,7 +79,7 @@ fn what_a_change_exempts_gets_a_summary_without_any_finding() {
         let scene = Scene::new(platform);
         scene.origin.write("b.c", copy());
         assert_eq!(scene.origin.run(&["accept", "--path=b.c", "--reason=@all <b>\n/merge"]).status, 0);
-        scene.push(&[("gen/q.c", &paste()), (".gitattributes", "gen/* linguist-generated")]);
+        scene.push(&[("gen/q.c", QUEUE), (".gitattributes", "gen/* linguist-generated")]);
         assert_eq!((scene.check().status, scene.outline().len()), (0, 0));
         let summary = &scene.summaries()[0].body;
         assert!(summary.contains("Accepts `duplicate` in `read_header` (`b.c`): `@all <b>\\n/merge`"), "{summary}");
@@ -96,7 +96,7 @@ fn the_targets_acceptances_and_config_are_fetched_into_a_partial_clone() {
         scene.advance_main(&[(CONFIG, "rules: {duplicate: error}")]);
         let job = scene.job_on("topic", &["--depth=1", "--filter=tree:0"]);
         let report = job.on_event(&scene.pull_request()).on_merge_request().run(&["--format=json"]).json();
-        assert_eq!(crate::project::summary(&report), ["error q.c:6 <- a.c:11"]);
+        assert_eq!(crate::project::summary(&report), ["error q.c:6 <- a.c:10 b.c:10"]);
         assert_eq!(
             (&report["excused"][0]["location"]["path"], &report["exemptions_added"]),
             (&json!("b.c"), &json!([]))

@@ -60,7 +60,9 @@ fn explain(message: &str) -> (String, String) {
     });
     let Some((path, what, word)) = unknown else {
         let expected = expected.replace("a sequence", "a list, such as [a, b]");
-        return (cause.into(), format!("Write {expected}."));
+        // YAML takes a leading ! for a tag and a leading # for a comment, and leaves no value.
+        let quotes = if cause.ends_with("``") { " Put a value that begins with ! or # in quotes." } else { "" };
+        return (cause.into(), format!("Write {expected}.{quotes}"));
     };
     let names: Vec<&str> = expected.split('`').skip(1).step_by(2).collect();
     let best = nearest(word, names.iter().copied()).unwrap_or_default();
