@@ -192,6 +192,7 @@ fn render(report: &Report, format: CheckFormat, links: &Links, settings: &Check)
         CheckFormat::Sarif => report::sarif::render(report).into(),
         CheckFormat::Codequality => report::codequality::render(report).into(),
         CheckFormat::Patch => report::patch::render(report),
+        CheckFormat::Html => report::html::check::render(report).into(),
     }
 }
 

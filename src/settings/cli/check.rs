@@ -53,6 +53,8 @@ pub enum CheckFormat {
     Codequality,
     /// The fixes, for `git apply`
     Patch,
+    /// One page that works offline
+    Html,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
