@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::fingerprint::{self, Fingerprint};
 use crate::git::File;
 use crate::model::{Features, Model};
-use crate::snapshot::{Snapshot, Unreadable, describe_refusal, language_of};
+use crate::snapshot::{Snapshot, Unreadable, describe_refusal};
 use crate::syntax::{Language, SourceFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -19,10 +19,10 @@ pub struct BlobKey {
 }
 
 impl BlobKey {
-    pub fn of(file: &File) -> Self {
+    pub fn of(file: &File, snapshot: &Snapshot) -> Self {
         let mut id = [0; 32];
         id[..file.blob.as_bytes().len()].copy_from_slice(file.blob.as_bytes());
-        Self { id, language: language_of(file) }
+        Self { id, language: snapshot.language_of(file) }
     }
 }
 
@@ -60,7 +60,7 @@ pub fn analyse(files: &[&File], snapshot: &Snapshot, model: &Model, progress: &P
     let parsed = files.par_iter().map(|file| {
         let parsed = match snapshot.read(file)? {
             Err(Unreadable::Absent) => None,
-            read => Some(parse(BlobKey::of(file), read, model.dimensions())),
+            read => Some(parse(BlobKey::of(file, snapshot), read, model.dimensions())),
         };
         progress.inc(1);
         Ok(parsed)

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::facts::{BlobKey, BlobSummary};
 use super::pack::Pack;
-use crate::git::File;
-use crate::snapshot::FunctionId;
+use crate::snapshot::{FunctionId, Snapshot};
 
 const NO_FILE: u32 = u32::MAX;
 
@@ -17,11 +16,12 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn of(files: &[File]) -> Self {
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let files = &snapshot.files;
         let mut first_file = FxHashMap::with_capacity_and_hasher(files.len(), Default::default());
         let mut next_twin = vec![NO_FILE; files.len()];
         for (at, file) in files.iter().enumerate().rev() {
-            next_twin[at] = first_file.insert(BlobKey::of(file), at as u32).unwrap_or(NO_FILE);
+            next_twin[at] = first_file.insert(BlobKey::of(file, snapshot), at as u32).unwrap_or(NO_FILE);
         }
         Self { first_file, next_twin }
     }

@@ -23,7 +23,7 @@ const MAX_REWRITES: usize = 64;
 /// Leaves the store frozen as it is mounted, with every blob that the clone has. Also returns how many it analysed.
 pub fn mount(store: &Store, request: &Request) -> Result<(Mount, usize)> {
     let files = &request.snapshot.files;
-    let mut mount = Mount::new(Contents::of(files), Vec::new());
+    let mut mount = Mount::new(Contents::of(request.snapshot), Vec::new());
     let (mut absent, mut parsed, mut additions, mut rewrites) = (FxHashSet::default(), 0, 0, 0);
     let mut has_written = false;
     loop {
@@ -32,7 +32,7 @@ pub fn mount(store: &Store, request: &Request) -> Result<(Mount, usize)> {
         mount = Mount::new(mount.contents, Pack::all(store, known)?);
         let homeless = files.iter().enumerate().filter(|&(at, _)| mount.home(at).is_none());
         let mut missing: FxHashSet<BlobKey> =
-            homeless.map(|(_, file)| BlobKey::of(file)).filter(|key| !absent.contains(key)).collect();
+            homeless.map(|(_, file)| BlobKey::of(file, request.snapshot)).filter(|key| !absent.contains(key)).collect();
         if missing.is_empty() {
             // A run that has added nothing only reads.
             match Rewrite::due(&mount).filter(|_| has_written && rewrites < MAX_REWRITES) {
@@ -80,7 +80,8 @@ fn add(store: &Store, missing: &mut FxHashSet<BlobKey>, request: &Request) -> Re
     }
     let mut seen = FxHashSet::default();
     let mut is_wanted = |key| missing.contains(&key) && seen.insert(key);
-    let files: Vec<&File> = request.snapshot.files.iter().filter(|file| is_wanted(BlobKey::of(file))).collect();
+    let files: Vec<&File> =
+        request.snapshot.files.iter().filter(|file| is_wanted(BlobKey::of(file, request.snapshot))).collect();
     let (progress, mut parsed) = (progress::bar("Indexing", "files", files.len()), 0);
     for wave in files.chunks(FILES_PER_WAVE) {
         let blobs = facts::analyse(wave, request.snapshot, request.model, &progress)?;
