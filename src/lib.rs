@@ -20,6 +20,8 @@ pub mod index;
 
 pub mod align;
 
+pub mod noise;
+
 pub mod similar;
 
 pub mod search;

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fix::{Circumstances, Intent, Lacking, Revision, Site, WARNING_SCORE};
-use super::{Context, Past, Subject, file_role};
+use super::{Context, Past, Subject};
 use crate::align::Alignment;
 use crate::change::{Change, Status};
 use crate::finding::{Finding, Ids, Level, Message, Part, Place, Rename, Rule, Share};
 use crate::git::{File, FileChange, Oid, PastChange};
+use crate::noise;
 use crate::snapshot::{Located, Snapshot};
 
 /// A release branch is never blamed for a fix that it never had, nor any branch for an ancient one.
@@ -86,7 +87,9 @@ pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usiz
 
 fn sources<'a>(context: &Context, subject: &'a Subject<'a>) -> Result<Vec<Source<'a>>> {
     let (function, is_novel) = (&subject.located.function, &subject.change.is_novel);
-    if subject.novel_tokens(0..is_novel.len()).0 < MIN_MATCHED_TOKENS || file_role::is_generated(subject.located) {
+    if subject.novel_tokens(0..is_novel.len()).0 < MIN_MATCHED_TOKENS
+        || noise::is_generated(subject.located, Some(context.attributes))
+    {
         return Ok(Vec::new());
     }
     let mut sources = Vec::new();

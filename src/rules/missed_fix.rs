@@ -6,10 +6,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::fix::{Circumstances, Intent, Lacking, NOTE_SCORE, Revision, Site, WARNING_SCORE};
-use super::{Context, Subject, file_role};
+use super::{Context, Subject};
 use crate::align::{Alignment, Relation};
-use crate::finding::{Finding, Ids, Level, Message, Place, Rename, Rule, Share};
+use crate::finding::{Finding, HeldBack, Ids, Level, Message, Place, Rename, Rule, Share};
 use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
+use crate::noise;
 use crate::repair::Repair;
 use crate::snapshot::FunctionId;
 
@@ -33,7 +34,7 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
     let edited = context
         .subjects
         .par_iter()
-        .filter(|subject| !file_role::is_generated(subject.located))
+        .filter(|subject| !noise::is_generated(subject.located, Some(context.attributes)))
         .filter_map(|subject| Some((subject, Revision::new(subject.change.old.clone()?, subject.located.clone()))));
     let mut edited: Vec<_> = edited.collect();
     let change = Circumstances::new(context.change, Intent::of(messages));
@@ -57,7 +58,8 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
                 named.extend(
                     fix.copies.iter().flat_map(|(id, copy)| copy.sites.iter().map(|(site, _)| (*id, site.statement))),
                 );
-                findings.push(fix.finding(&mut ids, level, min_score));
+                let held_back = fix.keep_own_copies(context);
+                findings.push(fix.finding(&mut ids, level, min_score).hold_back(held_back));
             }
             reported == 0
         });
@@ -136,6 +138,21 @@ fn examine(
 }
 
 impl Fix<'_> {
+    /// Nobody should be asked to edit code that a tool or another project writes. If all copies are such, this says why.
+    fn keep_own_copies(&mut self, context: &Context) -> Option<HeldBack> {
+        let is_vendored = |path: &[u8]| noise::is_vendored(path, Some(context.attributes));
+        let foreign = |Lacking { copy, .. }: &Lacking| {
+            if noise::is_generated(copy, Some(context.attributes)) {
+                return Some(HeldBack::Generated);
+            }
+            (!context.config.gates(&copy.path) || (is_vendored(&copy.path) && !is_vendored(&self.subject.located.path)))
+                .then_some(HeldBack::Vendored)
+        };
+        let reasons: Option<Vec<_>> = self.copies.iter().map(|(_, copy)| foreign(copy)).collect();
+        self.copies.retain(|(_, copy)| reasons.is_some() || foreign(copy).is_none());
+        reasons.map(|reasons| reasons[0])
+    }
+
     fn finding(&self, ids: &mut Ids, level: Level, min_score: f32) -> Finding {
         let (revision, first) = (self.revision, &self.copies[0].1);
         let (site, evidence) = first.best();

@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::Match;
 use crate::change::Status;
-use crate::finding::{Ids, Level, Rule};
-use crate::rules::{Subject, file_role};
+use crate::finding::{HeldBack, Ids, Level, Rule};
+use crate::rules::Subject;
 use crate::snapshot::FunctionId;
 
 /// New code in one function, with every place that it matches.
@@ -18,6 +18,7 @@ pub struct Paste<'a> {
     /// The best one first.
     pub matches: Vec<Match>,
     pub level: Level,
+    pub held_back: Option<HeldBack>,
 }
 
 impl<'a> Paste<'a> {
@@ -30,7 +31,6 @@ impl<'a> Paste<'a> {
         };
         matches.sort_by_cached_key(|m| (Reverse((m.verdict.merit, weight(m))), m.alignment.clone_type, m.original_id));
 
-        let is_excused = file_role::is_test(&subject.located.path) || file_role::is_generated(subject.located);
         let mut pastes: Vec<Self> = Vec::new();
         for found in matches {
             let belongs = |other: &Match| {
@@ -41,8 +41,7 @@ impl<'a> Paste<'a> {
                 Some(paste) if found.verdict.merit == Level::Note && paste.best().verdict.merit > Level::Note => {}
                 Some(paste) => paste.matches.push(found),
                 None => {
-                    let level = if is_excused { Level::Note } else { found.verdict.merit };
-                    pastes.push(Self { subject, level, matches: vec![found] });
+                    pastes.push(Self { subject, level: found.verdict.merit, held_back: None, matches: vec![found] })
                 }
             }
         }
@@ -51,6 +50,10 @@ impl<'a> Paste<'a> {
 
     pub fn best(&self) -> &Match {
         &self.matches[0]
+    }
+
+    pub fn is_posted(&self) -> bool {
+        self.level > Level::Note && self.held_back.is_none()
     }
 
     /// The shape of the longest statement copied. It is read in the original, so no edit of the copy
@@ -86,7 +89,7 @@ pub fn ids(pastes: &[Paste]) -> Vec<String> {
 pub fn repeats(pastes: &[Paste]) -> Vec<(usize, usize)> {
     let mut reported: FxHashMap<FunctionId, Vec<(Range<usize>, usize)>> = FxHashMap::default();
     let mut repeats = Vec::new();
-    for (at, paste) in pastes.iter().enumerate().filter(|(_, paste)| paste.level > Level::Note) {
+    for (at, paste) in pastes.iter().enumerate().filter(|(_, paste)| paste.is_posted()) {
         let best = paste.best();
         let own = (paste.subject.id, &best.alignment.left);
         let same_code = paste.matches.iter().filter(|found| is_same_code(&found.alignment.left, own.1));

@@ -1,6 +1,7 @@
 //! `duplicate`: new code that already exists elsewhere, copied, renamed or edited.
 
 mod cause;
+mod excuse;
 mod level;
 mod matching;
 mod wording;
@@ -23,13 +24,20 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
     let pastes = suspects.map(|subject| {
         let mut matches = matches_of(context, subject)?;
         matches.retain(|found| !is_later_copy(context, found, subject));
-        Ok(Paste::group(subject, matches))
+        let mut pastes = Paste::group(subject, matches);
+        for paste in &mut pastes {
+            paste.held_back = excuse::find(context, paste);
+        }
+        Ok(pastes)
     });
     let mut pastes = pastes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
 
     pastes.sort_by_key(|paste| std::cmp::Reverse(paste.level));
-    let mut findings =
-        cause::ids(&pastes).into_iter().zip(&pastes).map(|(id, paste)| wording::finding(id, paste)).collect_vec();
+    let mut findings = cause::ids(&pastes)
+        .into_iter()
+        .zip(&pastes)
+        .map(|(id, paste)| wording::finding(id, paste).hold_back(paste.held_back))
+        .collect_vec();
     for (repeat, first) in cause::repeats(&pastes) {
         wording::mark_as_repeat(&mut findings, repeat, first);
     }
@@ -42,6 +50,7 @@ fn matches_of(context: &Context, subject: &Subject) -> Result<Vec<Match>> {
         subject.sharing.iter().chain(neighbours).map(|hit| hit.function).chain([subject.id]).unique().collect();
     let matches = candidates.into_par_iter().map(|id| {
         let original = context.candidate(id, subject.located)?;
+        let original = original.filter(|it| !context.config.boundaries.separate(&it.path, &subject.located.path));
         Ok(original.map(|original| matching::matches(subject, &original, id)).unwrap_or_default())
     });
     Ok(matches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())

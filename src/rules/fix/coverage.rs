@@ -32,6 +32,15 @@ impl Site {
         (1..copy.function.statements.len()).filter(has_it).count() > (1..old.statements.len()).filter(had_it).count()
     }
 
+    /// Whether the edit removes one of two equal statements, and the copy has only the one that stays.
+    pub(super) fn has_no_surplus(&self, revision: &Revision, copy: &Function) -> bool {
+        let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
+        let count =
+            |function: &Function, wording| function.statements.iter().filter(|it| it.wording == wording).count();
+        let stays = count(fixed, old.statements[self.anchor].wording);
+        edit.kind == EditKind::Removal && count(copy, copy.statements[self.statement].wording) <= stays
+    }
+
     /// Whether a variable that the edit frees or tests gets its value in another way in the copy, as from
     /// the stack, from `new` or from a `try`. It may then need neither.
     pub(super) fn has_other_origin(&self, revision: &Revision, copy: &Located) -> bool {

@@ -126,6 +126,10 @@ impl Edit {
         self.hunks.iter().map(|hunk| hunk.old.len() + hunk.new.len()).sum()
     }
 
+    pub fn longest_old(&self, old: &Function) -> Option<usize> {
+        self.old.clone().rev().max_by_key(|&at| old.statements[at].token_count())
+    }
+
     /// The old statements that it changes, or the two between which it inserts.
     pub fn old_surroundings(&self) -> Range<usize> {
         if self.old.is_empty() { self.old.start - 1..self.old.start + 1 } else { self.old.clone() }

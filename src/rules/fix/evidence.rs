@@ -10,7 +10,7 @@ use super::names::Counterpart;
 use super::{Intent, Revision, Site};
 use crate::align::{Alignment, Relation};
 use crate::change::{Change, FunctionChange, Status};
-use crate::rules::file_role::is_test;
+use crate::noise::is_test;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Role, Token, TokenKind};
 use crate::words::Words;
@@ -19,11 +19,15 @@ use crate::words::Words;
 const HALF_DISTANCE: f32 = 24.0;
 /// Below this share of the surrounding tokens, a place is no look-alike at all.
 const MIN_CONTEXT: f32 = 0.3;
+/// A shorter statement recurs by chance.
+const MIN_TELLING_TOKENS: usize = 5;
 
 /// What is known of the change that an edit is part of.
 pub struct Circumstances {
     new_names: FxHashSet<u32>,
     retired_names: FxHashSet<u32>,
+    /// The wordings of the statements that some function has more of than it had.
+    gained: FxHashSet<u64>,
     changed_functions: usize,
     intent: Intent,
 }
@@ -34,7 +38,17 @@ impl Circumstances {
         let counts = |function: &&FunctionChange| {
             function.status != Status::Moved && function.new.as_ref().is_some_and(|new| !is_test(&new.path))
         };
+        let wordings =
+            |side: &Option<Located>| side.iter().flat_map(|it| &it.function.statements).map(|it| it.wording).counts();
+        let gained = change.functions.iter().flat_map(|function| {
+            let before = wordings(&function.old);
+            wordings(&function.new)
+                .into_iter()
+                .filter(move |(wording, count)| before.get(wording) < Some(count))
+                .map(|(wording, _)| wording)
+        });
         Self {
+            gained: gained.collect(),
             new_names: change.new_names.clone(),
             retired_names: change.retired_names.clone(),
             changed_functions: change.functions.iter().filter(counts).count().max(1),
@@ -51,6 +65,8 @@ pub struct EditEvidence {
     pub words_gained: usize,
     pub words_lost: usize,
     pub declares_variable: bool,
+    /// Whether what it removes turns up at another place in the change.
+    pub moves_elsewhere: bool,
     pub uses_new_parameter: bool,
     pub uses_new_name: bool,
     pub drops_retired_name: bool,
@@ -112,6 +128,11 @@ impl EditEvidence {
             words_lost: unanswered(old, &mut edit.removed(old), all_added.collect()),
             declares_variable: edit.new.iter().any(|&at| declares(fixed, at))
                 != edit.old.clone().any(|at| declares(old, at)),
+            moves_elsewhere: edit.kind == EditKind::Removal
+                && edit.longest_old(old).is_some_and(|at| {
+                    old.statements[at].token_count() >= MIN_TELLING_TOKENS
+                        && change.gained.contains(&old.statements[at].wording)
+                }),
             uses_new_parameter: edit
                 .added(fixed)
                 .any(|token| fixed.is_parameter(token) && revision.old_token(token).is_none()),

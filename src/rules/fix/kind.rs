@@ -9,6 +9,8 @@ use crate::words::Words;
 
 /// A larger edit is a rewrite, whatever it does.
 const MAX_TOKENS: usize = 120;
+/// Longer new code does more than release, even if it ends so.
+const MAX_RELEASE_TOKENS: usize = 24;
 
 const RELEASING: [&str; 22] = [
     "free",
@@ -61,6 +63,8 @@ pub enum EditKind {
     Cosmetic,
     /// Only a message, a log line or an assertion.
     Reporting,
+    /// A `switch` learns of one more value, which is a feature.
+    NewCase,
     /// A new test, which leaves early or protects old statements.
     Guard,
     /// A test gains, loses or changes a part.
@@ -107,6 +111,8 @@ impl EditKind {
             Self::Cosmetic
         } else if view.only_reports() {
             Self::Reporting
+        } else if edit.old.is_empty() && view.new_kinds().next() == Some(Kind::Case) {
+            Self::NewCase
         } else if view.adds_a_guard() {
             if view.removed.len() <= 6 { Self::Guard } else { Self::Rewrite }
         } else if edit.old.is_empty() {
@@ -218,8 +224,10 @@ impl View<'_> {
         let source = &self.after.source;
         let releases =
             |token: &&Token| token.role == Role::Callee && Words::of(&source.display(token)).has_any(&RELEASING);
-        let resets = matches!(self.added[..], [.., sign, value] if source.is(sign, "=") && value.is_literal());
-        self.added.iter().any(releases) || resets || self.new_kinds().all(is_jump)
+        let resets = self.new_kinds().all(|kind| kind != Kind::Declaration)
+            && matches!(self.added[..], [.., sign, value] if source.is(sign, "=") && value.is_literal() && value.kind != TokenKind::String);
+        (self.added.len() <= MAX_RELEASE_TOKENS && (self.added.iter().any(releases) || resets))
+            || self.new_kinds().all(is_jump)
     }
 
     fn within_statements(&self) -> EditKind {

@@ -10,7 +10,7 @@ use super::names::substitutions;
 use super::{Edit, Revision};
 use crate::align::{Alignment, best_match};
 use crate::snapshot::Located;
-use crate::syntax::{Function, Token, TokenKind};
+use crate::syntax::{Function, Kind, Node, Token, TokenKind};
 use crate::words::Words;
 
 /// How many statements on either side of an edit are aligned.
@@ -81,7 +81,10 @@ impl Site {
         // The fixed function itself has the new form, of course.
         sites
             .retain(|site| !site.is_covered(revision, copy) && (whole.is_none() || !site.has_new_form(revision, copy)));
-        sites.retain(|site| !site.is_source_of_bad_paste(revision, function));
+        sites.retain(|site| {
+            !site.is_source_of_bad_paste(revision, function) && !site.calls_otherwise(revision, function)
+        });
+        sites.retain(|site| whole.is_none() || !site.has_no_surplus(revision, function));
         sites
     }
 
@@ -131,6 +134,23 @@ impl Site {
         edit.size() > 3 * SMALL_EDIT || edit.hunks.iter().all(|hunk| is_open(&hunk.old))
     }
 
+    /// An argument that comes or goes follows from what is called, so it says nothing of a call to another function.
+    fn calls_otherwise(&self, revision: &Revision, copy: &Function) -> bool {
+        let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
+        edit.hunks.iter().any(|hunk| {
+            let changed =
+                if hunk.old.is_empty() { &fixed.tokens[hunk.new.clone()] } else { &old.tokens[hunk.old.clone()] };
+            let is_argument = (hunk.old.is_empty() || hunk.new.is_empty())
+                && [changed.first(), changed.last()].into_iter().flatten().any(|token| token.kind == TokenKind::Comma);
+            let holds_it = |node: &&Node| {
+                node.kind == Kind::Arguments && node.tokens().start < hunk.old.start && hunk.old.end < node.tokens().end
+            };
+            let callee =
+                is_argument.then(|| old.nodes.iter().rfind(holds_it)).flatten().map(|list| list.tokens().start - 1);
+            callee.is_some_and(|at| self.tokens[at].is_some_and(|own| copy.tokens[own].text != old.tokens[at].text))
+        })
+    }
+
     /// An edit that finishes a paste's renaming says nothing against the function that was pasted from.
     fn is_source_of_bad_paste(&self, revision: &Revision, copy: &Function) -> bool {
         let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
@@ -160,7 +180,7 @@ impl Site {
 
 /// The longest statement that an edit changes, or the two between which it inserts.
 fn anchors(edit: &Edit, old: &Function) -> Vec<usize> {
-    match edit.old.clone().rev().max_by_key(|&at| old.statements[at].token_count()) {
+    match edit.longest_old(old) {
         Some(longest) => vec![longest],
         None => [edit.old.start, edit.old.start - 1].into_iter().filter(|&at| at < old.statements.len()).collect(),
     }

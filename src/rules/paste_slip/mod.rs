@@ -9,8 +9,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Context, Subject, file_role};
+use super::{Context, Subject};
 use crate::finding::{Finding, Ids, Level, Message, Place, Rename, Rule, Share};
+use crate::noise;
 use crate::repair::{Repair, Splice};
 use parallel::Parallel;
 use slip::{Slip, Spellings};
@@ -18,10 +19,9 @@ use slip::{Slip, Spellings};
 pub fn find(context: &Context) -> Result<Vec<Finding>> {
     let files = context.subjects.par_chunk_by(|a, b| a.id.file == b.id.file).map(|subjects| {
         let (spellings, mut ids, mut findings) = (OnceLock::new(), Ids::default(), Vec::new());
-        for subject in subjects
-            .iter()
-            .filter(|subject| subject.change.is_novel.contains(&true) && !file_role::is_generated(subject.located))
-        {
+        for subject in subjects.iter().filter(|subject| {
+            subject.change.is_novel.contains(&true) && !noise::is_generated(subject.located, Some(context.attributes))
+        }) {
             let parallels = parallel::parallels(context, subject)?;
             let slips = parallels.iter().flat_map(|parallel| {
                 let slips = slip::slips(subject, parallel, || spellings.get_or_init(|| Spellings::of(subject.located)));
@@ -65,7 +65,7 @@ fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -
         Repair::of(copy, vec![Splice { span: token.span(), text: slip.should_be.clone().into() }]).unwrap_or_default();
     let id = ids.next(Rule::PasteSlip, copy, Some(token.text.into()), 0);
     // Tests cross their inputs over on purpose.
-    let level = if file_role::is_test(&copy.path) && (slip.followers.len() < 3 || !token.is_private()) {
+    let level = if noise::is_test(&copy.path) && (slip.followers.len() < 3 || !token.is_private()) {
         Level::Note
     } else {
         Level::Warning

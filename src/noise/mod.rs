@@ -1,0 +1,23 @@
+//! Code whose likeness to other code is no news. The gate and `scan` hold back the same kinds.
+
+mod origin;
+mod plumbing;
+
+use crate::finding::HeldBack;
+use crate::git::Attributes;
+use crate::snapshot::Located;
+pub use origin::{is_deprecated, is_generated, is_test, is_vendored};
+pub use plumbing::is_table;
+
+/// Why no copy of this function is worth a comment. A tree outside git has no attributes.
+pub fn of_function(located: &Located, attributes: Option<&Attributes>) -> Option<HeldBack> {
+    if is_generated(located, attributes) {
+        Some(HeldBack::Generated)
+    } else if is_vendored(&located.path, attributes) {
+        Some(HeldBack::Vendored)
+    } else if is_test(&located.path) || origin::is_test_case(&located.function) {
+        Some(HeldBack::Test)
+    } else {
+        plumbing::of_function(&located.function)
+    }
+}
