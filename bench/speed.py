@@ -1,82 +1,102 @@
 #!/usr/bin/env python3
-"""Times cold and warm checks of a one-line change beside jscpd's gate, and prints the medians.
+"""Times clonegate and jscpd side by side, and prints the ratios of their medians.
 
-Each round edits another function. A warm check starts from the cache of the base commit. Needs GNU time.
+On each tree: checks of a one-function change, warm and cold, and a scan. Each round edits another function.
+With --clones: the `ordinary` commits of curl and netty, each with its parent's cache and its real history.
 """
 
-import os
+import argparse
+import json
+import math
 import random
-import re
-import shutil
-import statistics
-import subprocess
 import tempfile
-import time
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 import scratch
+from timing import Cost, median, print_header, print_row, timed, timed_from
 
-PEER = "jscpd"
-PEER_GATE = [".", "-f", "java,c,c-header", "-m", "weak", "--baseline-from-ref", "HEAD^", "--fail-on-new-clones"]
-CHECK = ["check", "--base", "HEAD^", "--head", "HEAD"]
-
-
-def timed(command: list[str | Path], repo: Path, environment: dict[str, str]) -> tuple[float, float]:
-    """Seconds of wall time, and peak megabytes."""
-    started = time.perf_counter()
-    run = subprocess.run(["time", "--format=%M", *command], cwd=repo, env=environment, capture_output=True)
-    seconds = time.perf_counter() - started
-    if run.returncode not in (0, 1):
-        raise SystemExit(f"{command[0]} failed: {run.stderr.decode()}")
-    return seconds, int(run.stderr.split()[-1]) * 1024 / 1e6
+PEER = [".", "-f", "java,c,c-header", "-m", "weak"]
+PEER_GATE = [*PEER, "--baseline-from-ref", "HEAD^", "--fail-on-new-clones"]
+PEER_SCAN = [*PEER, "--ignore-identifiers", "--similarity"]
+HISTORIES = ["curl/curl", "netty/netty"]
 
 
-def change_one_line(repo: Path, functions: list[scratch.Function], draw: random.Random) -> None:
-    while True:
-        function = draw.choice(functions)
-        lines = (repo / function.path).read_text("latin-1").split("\n")
-        tests = [at for at in range(function.first, function.last) if re.match(r"\s*if ?\(", lines[at])]
-        if tests and function.last - function.first >= 10:
-            at = draw.choice(tests)
-            lines[at] = lines[at].replace("(", "(limit > 0 && ", 1)
-            (repo / function.path).write_text("\n".join(lines), "latin-1")
-            return scratch.commit(repo, function.path)
+def engines(args: argparse.Namespace) -> dict[str, Path | None]:
+    return {"ONNX Runtime": args.runtime.resolve(), "embedded engine": None}
+
+
+def measure_tree(tree: Path, work: Path, args: argparse.Namespace) -> None:
+    repo, check = scratch.repository_of(tree, work), [args.tool, "check", "--base", "HEAD^", "--head", "HEAD"]
+    cache = work / f"{repo.name}.cache"
+    timed([args.tool, "index", "--cache-dir", cache], repo, args.runtime.resolve())
+    gates: dict[str, list[Cost]] = defaultdict(list)
+    scans: dict[str, list[Cost]] = defaultdict(list)
+    for function in islice(scratch.testing_functions(repo, args.seed), args.rounds):
+        for path, text in scratch.with_new_tests(repo, [function]).items():
+            (repo / path).write_text(text, "latin-1")
+            scratch.commit(repo, path)
+        gates["jscpd's gate"].append(timed([args.jscpd.resolve(), *PEER_GATE], repo))
+        for state, start in {"Warm": cache, "Cold": None}.items():
+            for engine, library in engines(args).items():
+                gates[f"{state} check, {engine}"].append(timed_from(start, check, repo, library))
+        scratch.git(repo, "reset", "--quiet", "--hard", "HEAD^")
+        scans["jscpd's scan"].append(timed([args.jscpd.resolve(), *PEER_SCAN], repo))
+        scans["`scan`"].append(timed([args.tool, "scan", "--top", "0"], repo))
+
+    print_header(repo.name, "Run", "Seconds", "Peak MB", "Times faster", "Share of memory")
+    for runs in gates, scans:
+        peer = median(next(iter(runs.values())))
+        for name, cost in ((name, median(costs)) for name, costs in runs.items()):
+            ratios = f"{peer.seconds / cost.seconds:.1f}", f"1/{peer.megabytes / cost.megabytes:.1f}"
+            print_row(name, f"{cost.seconds:.3f}", f"{cost.megabytes:.0f}", *(("", "") if cost == peer else ratios))
+
+
+def measure_history(name: str, work: Path, args: argparse.Namespace) -> None:
+    repo, clone = work / name.split("/")[1], args.clones.resolve() / name.replace("/", "+")
+    if not repo.exists():
+        scratch.git(work, "clone", "--quiet", "--shared", clone / "repo" if (clone / "repo").is_dir() else clone, repo)
+    cases = map(json.loads, (Path(__file__).parent / "acceptance/cases/ordinary.jsonl").read_text().splitlines())
+    listed = [case["commit"] for case in cases if case["repo"] == name]
+    commits = scratch.git(repo, "rev-list", "--no-walk", "--reverse", *listed).split()
+
+    runs: dict[str, list[Cost]] = defaultdict(list)
+    for commit in random.Random(args.seed).sample(commits, min(args.peer_commits, len(commits))):
+        scratch.git(repo, "checkout", "--quiet", "--force", "--detach", commit)
+        runs["jscpd's gate"].append(timed([args.jscpd.resolve(), *PEER_GATE], repo))
+    with tempfile.TemporaryDirectory() as cache:
+        # Oldest first, so that the cache knows nothing of the commit that is checked.
+        for commit in commits:
+            timed([args.tool, "index", "--rev", f"{commit}^", "--cache-dir", cache], repo, args.runtime.resolve())
+            for engine, library in engines(args).items():
+                check = [args.tool, "check", "--base", f"{commit}^", "--head", commit]
+                runs[f"Check, {engine}"].append(timed_from(Path(cache), check, repo, library))
+
+    columns = "Run", "Commits", "Median s", "95th percentile s", "Times faster, median", "95th percentile"
+    print_header(f"{name}, against jscpd's median", *columns)
+    peer = median(runs["jscpd's gate"]).seconds
+    for run, costs in runs.items():
+        ranked = sorted(cost.seconds for cost in costs)
+        seconds = median(costs).seconds, ranked[math.ceil(0.95 * len(ranked)) - 1]
+        ratios = (f"{peer / each:.1f}" if run.startswith("Check") else "" for each in seconds)
+        print_row(run, len(costs), *(f"{each:.3f}" for each in seconds), *ratios)
 
 
 def main() -> None:
     parser = scratch.argument_parser(__doc__)
     parser.add_argument("--jscpd", type=Path, required=True, help="jscpd 5's native binary")
     parser.add_argument("--runtime", type=Path, required=True, help="ONNX Runtime's library")
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--clones", type=Path, help="a folder with the clones curl+curl and netty+netty")
+    parser.add_argument("--rounds", type=int, default=7, help="changes to each tree")
+    parser.add_argument("--peer-commits", type=int, default=40, help="how many of the 40 commits jscpd is timed on")
+    parser.add_argument("--keep", type=Path, help="a folder in which the prepared repositories stay for the next run")
     args = parser.parse_args()
-    engines = {"ONNX Runtime": str(args.runtime.resolve()), "embedded engine": ""}
-    for tree in args.trees:
-        results: dict[str, list[tuple[float, float]]] = defaultdict(list)
-        with tempfile.TemporaryDirectory() as folder:
-            repo, base_cache, cache = (Path(folder, name) for name in ["repo", "base-cache", "cache"])
-            scratch.create(tree, repo)
-            functions, draw = scratch.functions(repo), random.Random(args.seed)
-            subprocess.run([args.tool, "index", "--repo", repo, "--cache-dir", base_cache], check=True)
-            for _ in range(args.rounds):
-                change_one_line(repo, functions, draw)
-                results[PEER].append(timed([args.jscpd.resolve(), *PEER_GATE], repo, dict(os.environ)))
-                for engine, library in engines.items():
-                    for state in ["cold", "warm"]:
-                        if state == "warm":
-                            shutil.copytree(base_cache, cache)
-                        environment = os.environ | {"ORT_DYLIB_PATH": library}
-                        run = timed([args.tool, *CHECK, "--cache-dir", cache], repo, environment)
-                        results[f"clonegate, {state}, {engine}"].append(run)
-                        shutil.rmtree(cache)
-                scratch.git(repo, "reset", "--quiet", "--hard", "HEAD^")
-            print(f"{tree}: index of {sum(file.stat().st_size for file in base_cache.iterdir()) / 1e6:.1f} MB")
-
-        medians = {name: [statistics.median(row) for row in zip(*runs, strict=True)] for name, runs in results.items()}
-        print("| Run | Seconds | Peak MB | Times faster | Share of memory |\n|---|---|---|---|---|")
-        for name, (seconds, peak) in medians.items():
-            faster, smaller = medians[PEER][0] / seconds, medians[PEER][1] / peak
-            print(f"| {name} | {seconds:.3f} | {peak:.0f} | {faster:.1f} | 1/{smaller:.0f} |")
+    with scratch.workplace(args.keep) as work:
+        for tree in args.trees if args.rounds else []:
+            measure_tree(tree, work, args)
+        for name in HISTORIES if args.clones else []:
+            measure_history(name, work, args)
 
 
 if __name__ == "__main__":
