@@ -5,6 +5,7 @@ use anyhow::{Result, bail};
 use super::{load_model, print, read_functions};
 use crate::report::inspection::{Content, Inspection};
 use crate::report::json;
+use crate::report::slice::Slice;
 use crate::settings::{Inspect, InspectFormat, View};
 
 pub fn run(settings: &Inspect) -> Result<()> {
@@ -13,6 +14,7 @@ pub fn run(settings: &Inspect) -> Result<()> {
     let contents: Vec<Content> = match settings.view {
         View::Statements => functions.map(Content::statements).collect(),
         View::Ecfg => functions.map(Content::ecfg).collect(),
+        View::Slice => functions.map(Slice::of).map(Content::Slice).collect(),
         View::Vector if settings.format == InspectFormat::Dot => {
             bail!("a vector is no graph\nUse --format text or json.")
         }

@@ -4,10 +4,12 @@
 mod canonical;
 mod control;
 mod data;
+mod slice;
 
 use crate::syntax::{Function, NodeId};
 
 pub use canonical::meaning;
+pub use slice::DependenceGraph;
 
 pub type StepId = usize;
 

@@ -41,7 +41,7 @@ impl Input {
 
 /// Row 0 is padding, the known symbols follow in order, and all others share the rows after them.
 #[derive(Deserialize)]
-pub(super) struct Vocabulary {
+pub struct Vocabulary {
     #[serde(deserialize_with = "rows_by_symbol")]
     symbols: FxHashMap<u32, i32>,
     shared_rows: std::num::NonZeroU16,

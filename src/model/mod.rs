@@ -17,6 +17,7 @@ use batch::Padding;
 pub use engine::{Backend, Device, Engine};
 pub use features::Features;
 use manifest::Manifest;
+pub use manifest::Vocabulary;
 pub use network::Network;
 
 static BUILT_IN: &[u8] = include_bytes!("../../model/clonegate.onnx");

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::plain;
+use super::slice::Slice;
 use crate::flow::{Branch, Graph};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, NodeId};
@@ -24,6 +25,7 @@ pub struct Inspection {
 pub enum Content {
     Statements { statements: Vec<Statement> },
     Ecfg { nodes: Vec<Step>, edges: Vec<Edge> },
+    Slice(Slice),
     Vector { vector: Vec<f32> },
 }
 
@@ -181,6 +183,7 @@ impl Inspection {
                     }));
                 }
             }
+            Content::Slice(slice) => lines.extend(slice.text_lines()),
             Content::Vector { vector } => lines.push(vector.iter().map(|value| format!("{value:.4}")).join(" ")),
         }
         lines.iter().map(|line| plain(line.trim_end()) + "\n").collect()
@@ -200,6 +203,7 @@ impl Inspection {
                     format!("{} -> {} [label={}{style}]", edge.from, edge.to, quoted(&edge.kind.label()))
                 }));
             }
+            Content::Slice(slice) => lines.extend(slice.dot_lines()),
             Content::Vector { .. } => {}
         }
         format!("digraph {} {{\n  {};\n}}\n", quoted(&self.function), lines.join(";\n  "))
@@ -207,6 +211,6 @@ impl Inspection {
 }
 
 /// Graphviz reads backslashes and HTML entities even inside quotes.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     format!("\"{}\"", plain(text).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"))
 }

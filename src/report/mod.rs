@@ -15,6 +15,7 @@ pub mod patch;
 pub mod sarif;
 pub mod scan;
 pub mod search;
+pub mod slice;
 mod steered;
 pub mod summary;
 pub mod text;

@@ -34,6 +34,8 @@ pub enum View {
     Statements,
     /// Control flow and data dependences
     Ecfg,
+    /// The dependence graph, and the forward slice that search reads
+    Slice,
     /// The model's embedding
     Vector,
 }
