@@ -2,7 +2,6 @@
 
 mod copied_bug;
 mod duplicate;
-mod file_role;
 mod fix;
 mod missed_fix;
 mod paste_slip;
