@@ -8,7 +8,7 @@ use bstr::BString;
 use super::check::write_report;
 use super::{config, print};
 use crate::gate::Steering;
-use crate::git::{Head, Repository};
+use crate::git::{Attributes, Head, Repository};
 use crate::report::{self, html};
 use crate::scan::{Floors, Scan, Tree, path_below};
 use crate::settings::{self, CONFIG_FILE, Config, GitAccess, ScanFormat};
@@ -54,7 +54,8 @@ pub fn run(settings: &settings::Scan) -> Result<()> {
         lines: settings.min_lines.unwrap_or(config.floors.min_lines as u32),
         similarity: settings.min_similarity.unwrap_or(config.floors.min_similarity.max(MIN_SIMILARITY)),
     };
-    let scan = Scan::of(&tree, floors, &|_, _| None)?;
+    let dotfiles = repository.as_ref().map(|repository| repository.dotfiles(head)).transpose()?;
+    let scan = Scan::of(&tree, floors, dotfiles.map(|files| Attributes::new(None, None, files)).as_ref())?;
 
     let name = folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy();
     let render = |format| match format {

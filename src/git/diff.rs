@@ -35,7 +35,9 @@ impl Repository {
         }
         let mut changes = Vec::new();
         for delta in diff.deltas() {
-            let (old, mut new) = (regular_file(&delta.old_file()), regular_file(&delta.new_file()));
+            // A folder may have a source file's name, and libgit2 then lists all that is in it.
+            let source = |side| regular_file(&side).filter(|file| self.is_source(&file.path));
+            let (old, mut new) = (source(delta.old_file()), source(delta.new_file()));
             if delta.status() == Delta::Conflicted {
                 let path = delta.new_file().path_bytes().unwrap_or_default().as_bstr();
                 bail!("{path} has a merge conflict\nResolve it and run `git add`, then check again.");
@@ -69,8 +71,16 @@ impl Repository {
         let tree = |commit| self.git.find_commit(commit)?.tree();
         let base = base.map(tree).transpose()?;
         let mut options = DiffOptions::new();
-        for extension in &self.extensions {
-            options.pathspec(format!("*{extension}"))?;
+        let wanted = match head {
+            Head::Commit(commit) => self.differing_paths(base.as_ref().map(git2::Tree::id), tree(commit)?.id())?,
+            _ => self.extensions.iter().map(|extension| format!("*{extension}").into()).collect(),
+        };
+        // Given no path, libgit2 would take all.
+        if wanted.is_empty() {
+            return Ok(self.git.diff_tree_to_tree(None, None, None)?);
+        }
+        for path in wanted {
+            options.disable_pathspec_match(head.commit().is_some()).pathspec(Vec::from(path))?;
         }
         let diff = match head {
             Head::Commit(commit) => self.git.diff_tree_to_tree(base.as_ref(), Some(&tree(commit)?), Some(&mut options)),

@@ -55,6 +55,7 @@ impl Repository {
             Err(_) => {
                 let trees = commits.iter().map(|&commit| self.git.find_commit(commit).map(|commit| commit.tree_id()));
                 self.fetch_objects(access, trees.try_collect()?)?;
+                self.missed.get_mut().expect("a push cannot panic").clear();
                 list(self)?
             }
         };
@@ -64,13 +65,6 @@ impl Repository {
         blobs.retain(|&blob| !objects.exists_ext(blob, git2::OdbLookupFlags::NO_REFRESH));
         drop(objects);
         self.fetch_objects(access, blobs).map(drop)
-    }
-
-    /// Notes a tree that is absent, for `fetch_missed`.
-    pub(super) fn has_tree(&self, tree: Oid) -> bool {
-        let is_absent = self.git.find_tree(tree).is_err_and(|error| error.code() == git2::ErrorCode::NotFound);
-        self.missed.lock().expect("a push cannot panic").extend(is_absent.then_some(tree));
-        !is_absent
     }
 
     /// In a partial clone, fetches the objects that were read in vain, and tells whether there were any.

@@ -1,11 +1,12 @@
 //! The past of a few files, and of the branch.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 use git2::{Commit, Delta, DiffFindOptions, Oid, Sort};
 use rustc_hash::FxHashMap;
 
-use super::{File, Repository};
+use super::tree::StoredTree;
+use super::{Blobs, File, Repository};
 
 /// One commit's edit of one file.
 pub struct PastChange {
@@ -31,6 +32,7 @@ impl Repository {
         let mut names: Vec<Vec<TrackedPath>> = paths.iter().map(|path| vec![TrackedPath::new(path.clone())]).collect();
         let mut changes: Vec<Vec<PastChange>> = paths.iter().map(|_| Vec::new()).collect();
         let (mut seen, mut main_line, mut is_cut) = (0, base, false);
+        let mut trees = RecentTrees { objects: self.blobs()?, trees: FxHashMap::default() };
         for commit in self.ancestors(base).take(limit) {
             let commit = commit?;
             seen += 1;
@@ -41,13 +43,13 @@ impl Repository {
             }
             let Some(parent) = commit.parent(0).ok().filter(|_| commit.parent_count() == 1) else { continue };
             // Both are asked for, so that a partial clone can fetch both.
-            if !(self.has_tree(commit.tree_id()) & self.has_tree(parent.tree_id())) {
+            if !(trees.get(commit.tree_id())?.is_some() & trees.get(parent.tree_id())?.is_some()) {
                 continue;
             }
             for (names, changes) in names.iter_mut().zip(&mut changes) {
                 for at in 0..names.len() {
-                    let Some(new) = names[at].file_in(self, commit.tree_id())? else { continue };
-                    let old = match names[at].file_in(self, parent.tree_id())? {
+                    let Some(new) = names[at].file_in(&mut trees, commit.tree_id())? else { continue };
+                    let old = match names[at].file_in(&mut trees, parent.tree_id())? {
                         Some(old) => Some(old),
                         None => self.renamed_from(&parent, &commit, &new)?,
                     };
@@ -98,7 +100,7 @@ impl Repository {
             return Ok(None);
         }
         let old = diff.deltas().find(|delta| delta.new_file().path_bytes() == Some(&new.path)).and_then(old_side);
-        Ok(old.filter(|old| self.extensions.iter().any(|extension| old.path.ends_with_str(extension))))
+        Ok(old.filter(|old| self.is_source(&old.path)))
     }
 
     /// The messages of the commits that `head` has and `base` lacks.
@@ -125,6 +127,26 @@ fn message_of(commit: &Commit) -> String {
     commit.message_bytes().to_str_lossy().into_owned()
 }
 
+/// Each tree is wanted for a commit, for its child, and for every path.
+struct RecentTrees<'repo> {
+    objects: Blobs<'repo>,
+    trees: FxHashMap<Oid, Option<StoredTree>>,
+}
+
+impl RecentTrees<'_> {
+    const MOST: usize = 512;
+
+    fn get(&mut self, id: Oid) -> Result<Option<&StoredTree>> {
+        if !self.trees.contains_key(&id) {
+            if self.trees.len() == Self::MOST {
+                self.trees.clear();
+            }
+            self.trees.insert(id, StoredTree::read(&self.objects, id)?);
+        }
+        Ok(self.trees[&id].as_ref())
+    }
+}
+
 /// Most commits leave a file's folder alone, so what each tree on the way leads to is remembered.
 struct TrackedPath {
     path: BString,
@@ -136,7 +158,7 @@ impl TrackedPath {
         Self { path, known: FxHashMap::default() }
     }
 
-    fn file_in(&mut self, repository: &Repository, root: Oid) -> Result<Option<File>> {
+    fn file_in(&mut self, trees: &mut RecentTrees, root: Oid) -> Result<Option<File>> {
         let (mut found, mut passed) = (Some(root), Vec::new());
         let parts: Vec<&[u8]> = self.path.split_str("/").collect();
         for (depth, part) in parts.iter().enumerate() {
@@ -146,9 +168,11 @@ impl TrackedPath {
                 break;
             }
             passed.push((tree, depth));
-            let is_wanted = |mode| if depth + 1 == parts.len() { super::is_regular(mode) } else { mode == 0o040_000 };
-            let tree = repository.git.find_tree(tree)?;
-            found = tree.get_name_bytes(part).filter(|entry| is_wanted(entry.filemode())).map(|entry| entry.id());
+            let tree = trees.get(tree)?.with_context(|| format!("this clone lacks the tree {tree}"))?;
+            let entry = tree.entries().find(|entry| entry.name == *part);
+            let is_last = depth + 1 == parts.len();
+            let entry = entry.filter(|entry| if is_last { super::is_regular(entry.mode()) } else { entry.is_folder() });
+            found = entry.map(|entry| entry.id());
         }
         self.known.extend(passed.into_iter().map(|key| (key, found)));
         Ok(found.map(|blob| File { path: self.path.clone(), blob }))

@@ -1,6 +1,7 @@
 //! Revisions, changed files and blobs, through git2. This layer knows no syntax.
 
 mod attributes;
+mod blobs;
 mod diff;
 mod dotfiles;
 mod fetch;
@@ -9,17 +10,18 @@ mod revision;
 mod shallow;
 mod sparse;
 mod target;
+mod tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use anyhow::{Context, Result, anyhow};
-use bstr::{BString, ByteSlice};
+use anyhow::{Result, anyhow};
+use bstr::BString;
+use git2::ErrorCode;
 pub use git2::Oid;
-use git2::{ErrorCode, ObjectType, Odb};
-use rustc_hash::FxHashMap;
 
 pub use attributes::{Attribute, Attributes};
+pub use blobs::Blobs;
 pub use diff::{Comparison, FileChange, added_lines, unified_diff};
 pub use dotfiles::Dotfiles;
 pub use history::{FileHistory, PastChange};
@@ -71,62 +73,16 @@ impl Repository {
         Ok(Self { git, extensions: extensions.into_iter().map(String::from).collect(), missed: Mutex::default() })
     }
 
+    fn is_source(&self, path: &[u8]) -> bool {
+        self.extensions.iter().any(|extension| path.ends_with(extension.as_bytes()))
+    }
+
     /// Linked work trees share one cache.
     pub fn default_cache_dir(&self) -> PathBuf {
         self.git.commondir().join("clonegate")
-    }
-
-    pub fn blobs(&self) -> Result<Blobs<'_>> {
-        Ok(Blobs { objects: self.git.odb()?, unstored: FxHashMap::default(), missed: &self.missed })
-    }
-
-    /// A commit's files, sorted by path.
-    pub fn files(&self, commit: Oid) -> Result<Vec<File>> {
-        let mut files = Vec::new();
-        let mut folders = vec![(BString::default(), self.git.find_commit(commit)?.tree_id())];
-        while let Some((folder, tree)) = folders.pop() {
-            let tree = self.git.find_tree(tree).with_context(|| format!("cannot list {folder}/ in commit {commit}"))?;
-            for entry in &tree {
-                let name = entry.name_bytes();
-                if entry.kind() == Some(ObjectType::Tree) {
-                    folders.push(([&folder, name, b"/"].concat().into(), entry.id()));
-                } else if is_regular(entry.filemode()) && self.extensions.iter().any(|end| name.ends_with_str(end)) {
-                    files.push(File { path: [&folder, name].concat().into(), blob: entry.id() });
-                }
-            }
-        }
-        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Ok(files)
     }
 }
 
 fn is_regular(mode: i32) -> bool {
     mode & 0o170_000 == 0o100_000
-}
-
-/// Reads blobs, from any thread.
-pub struct Blobs<'repo> {
-    objects: Odb<'repo>,
-    /// Changed files of the work tree, which are not written to the repository.
-    unstored: FxHashMap<Oid, Vec<u8>>,
-    missed: &'repo Mutex<Vec<Oid>>,
-}
-
-impl Blobs<'_> {
-    /// `None` if the clone lacks the blob, as a partial clone may.
-    pub fn read(&self, blob: Oid) -> Result<Option<Vec<u8>>> {
-        if let Some(bytes) = self.unstored.get(&blob) {
-            return Ok(Some(bytes.clone()));
-        }
-        match self.objects.read(blob) {
-            Ok(object) => Ok(Some(object.data().to_vec())),
-            Err(error) if error.code() == ErrorCode::NotFound => {
-                self.missed.lock().expect("a push cannot panic").push(blob);
-                Ok(None)
-            }
-            Err(error) => {
-                Err(anyhow!("cannot read blob {blob}: {}\nCheck the repository with `git fsck`.", error.message()))
-            }
-        }
-    }
 }

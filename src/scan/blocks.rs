@@ -13,6 +13,7 @@ use super::family::{Copy, Family, Floors, Member, Piece};
 use super::stars::{Link, stars};
 use super::{Survey, candidates};
 use crate::align::{Alignment, Eligibility};
+use crate::noise::is_table;
 use crate::snapshot::FunctionId;
 
 /// What a block must gain to be looked at. Braces, renamings and edits leave it well below its size.
@@ -85,18 +86,12 @@ fn shared_blocks(left: &Arc<Member>, right: &Arc<Member>, tokens: Range<usize>, 
         let tokens_in =
             |rest: &Range<usize>| rest.clone().map(|at| function.statements[at].token_count()).sum::<usize>();
         let other = Piece { member: Arc::clone(right), statements: block.right.clone() };
-        if !is_table(left, &block) {
+        if !is_table(function, &block) {
             open.extend(rest.into_iter().filter(|rest| 5 * tokens_in(rest) >= 4 * floors.tokens));
             found.extend(Copy::judge(left, block, floors).map(|copy| [copy.piece, other]));
         }
     }
     found
-}
-
-/// Rows of one or two forms are a table written as statements, and match any other such table.
-fn is_table(member: &Member, block: &Alignment) -> bool {
-    let shapes = block.pairs.iter().map(|pair| member.function.statements[pair.left].shape).unique().count();
-    block.pairs.len() >= 6 && shapes <= 2
 }
 
 /// Takes blocks of a function that are mostly the same statements for one, the longest of them.

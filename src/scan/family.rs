@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::align::{Alignment, Relation};
 use crate::finding::HeldBack;
+use crate::noise;
 use crate::snapshot::FunctionId;
 use crate::syntax::{Function, Token};
 
@@ -131,7 +132,11 @@ impl Family {
 
     /// Why it is not listed unasked: at most one of its pieces is code that someone would merge.
     pub fn held_back(&self) -> Option<HeldBack> {
-        let reasons = self.pieces().filter_map(|piece| piece.member.held_back).collect_vec();
+        let of_copy = |copy: &Copy| {
+            let is_table = || noise::is_table(copy.piece.function(), &copy.alignment).then_some(HeldBack::Table);
+            copy.piece.member.held_back.or_else(is_table)
+        };
+        let reasons = self.copies.iter().filter_map(of_copy).chain(self.reference.member.held_back).collect_vec();
         (reasons.len() >= self.copies.len()).then(|| reasons.into_iter().min()).flatten()
     }
 }

@@ -20,12 +20,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::finding::HeldBack;
-use crate::progress;
+use crate::git::Attributes;
 use crate::snapshot::{FunctionId, Located, Skipped, describe_refusal};
+use crate::{noise, progress};
 pub use family::{Copy, Family, Floors, Member, Piece};
 use sketch::Sketch;
-pub use tree::{Tree, TreeFile, path_below};
+pub use tree::{Tree, path_below};
 
 /// A long header can lift a stub over the size floor.
 const MIN_BODY_TOKENS: usize = 20;
@@ -46,22 +46,20 @@ pub struct ScannedFile {
     pub lines: usize,
 }
 
-/// Tells why a function's copies are not worth listing.
-pub type Excuse<'a> = &'a (dyn Fn(&TreeFile, &Located) -> Option<HeldBack> + Sync);
-
 /// What the first pass over the tree leaves.
 struct Survey<'a> {
     tree: &'a Tree<'a>,
     floors: Floors,
-    excuse: Excuse<'a>,
+    attributes: Option<&'a Attributes<'a>>,
     /// Of the functions above the size floor, in the tree's order.
     sketches: Vec<Sketch>,
     skipped: Mutex<Vec<Skipped>>,
 }
 
 impl Scan {
-    pub fn of(tree: &Tree, floors: Floors, excuse: Excuse) -> Result<Self> {
-        let mut survey = Survey { tree, floors, excuse, sketches: Vec::new(), skipped: tree.unlisted.clone().into() };
+    pub fn of(tree: &Tree, floors: Floors, attributes: Option<&Attributes>) -> Result<Self> {
+        let mut survey =
+            Survey { tree, floors, attributes, sketches: Vec::new(), skipped: tree.unlisted.clone().into() };
         let bar = progress::bar("Reading", "files", tree.files.len());
         let sketched = (0..tree.files.len()).into_par_iter().map(|file| survey.sketch(file)).inspect(|_| bar.inc(1));
         let (files, sketches): (Vec<_>, Vec<_>) = sketched.unzip();
@@ -118,9 +116,9 @@ impl Survey<'_> {
                 let (id, body) = (self.sketches[at].id, self.sketches[at].body as usize);
                 let is_same = file.definitions.get(id.ordinal as usize).is_some_and(|d| file.body_of(d).len() == body);
                 ensure!(is_same, "{path} changed during the scan\nScan again, or scan a commit with --rev.");
-                match Located::parse(path, &file, id.ordinal as usize) {
+                match Located::parse(listed.full_path.as_bstr(), &file, id.ordinal as usize) {
                     Ok(located) => {
-                        let held_back = (self.excuse)(listed, &located);
+                        let held_back = noise::of_function(&located, self.attributes);
                         members.push((at, Arc::new(Member { id, held_back, function: located.function })));
                     }
                     Err(refusal) => self.skip(path, describe_refusal(&file.definitions[id.ordinal as usize], refusal)),

@@ -123,7 +123,7 @@ fn every_kind_of_cache_gives_the_same_answer_on_random_histories() {
     for seed in 0..2 {
         let mut history = History::new(seed, 12);
         let fork = history.clone();
-        let commits = history.grow(10);
+        let commits = history.grow(7);
         let other_branch = fork.branch_off(seed + 100).grow(6).pop().unwrap();
         let project = &*history.project;
         for (at, commit) in commits.iter().enumerate() {

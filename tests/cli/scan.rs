@@ -146,3 +146,19 @@ fn other_encodings_are_read_and_what_is_not_text_is_listed() {
     assert_eq!(families(&report), ["42: a.c:3-25, latin.c:3-25 T1, wide.c:3-25 T1"]);
     assert_eq!((&report["skipped"][0]["path"], report["skipped"].as_array().unwrap().len()), (&"binary.c".into(), 1));
 }
+
+#[test]
+fn families_in_tests_and_generated_code_are_held_back() {
+    let project = Project::with(&[
+        (".gitattributes", "made/* linguist-generated\n"),
+        ("a.c", HEADER),
+        ("made/b.c", HEADER),
+        ("test/A.java", INVOICE),
+        ("test/B.java", INVOICE),
+    ]);
+    let report = project.json(&["scan"]);
+    assert_eq!([&report["families"][0]["held_back"], &report["families"][1]["held_back"]], ["generated", "test"]);
+    let text = project.run(&["scan"]).stdout;
+    assert!(text.starts_with("Held back, and shown with --notes: generated code (1), tests (1).\nNo clone"), "{text}");
+    assert!(project.run(&["scan", "--notes"]).stdout.contains("made/b.c:3-25"));
+}
