@@ -19,10 +19,11 @@ use serde::Serialize;
 use crate::model::Model;
 use crate::snapshot::{Skipped, Snapshot, Unreadable};
 use crate::syntax::hash_of;
+pub use facts::BlobKey;
 pub use lookup::{FingerprintQuery, Hit};
 use mount::Mount;
 pub use shard::Shard;
-use store::{CacheError, Store};
+pub use store::{CacheError, PackId, Store};
 
 /// Raise this with any change to the outline, the lowering, the fingerprints or the layout of a pack.
 pub const ANALYSIS_VERSION: u64 = 2;
