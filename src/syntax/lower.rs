@@ -21,7 +21,7 @@ pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Functi
     let (body, parameters) = (local(definition.body), &definition.header.parameters);
     let parameters = local(parameters.start)..local(parameters.end);
     let nodes = header::lower(source, &mut tokens[..body], local(definition.header.name), parameters);
-    let parsed = parse_body(grammar, source, &tokens[body..]);
+    let parsed = parse_body(grammar, source, &tokens[body..])?;
 
     let visible = (0..body).filter(|&at| tokens[at].is_private()).map(|at| (tokens[at].text, at as u32)).collect();
     let mut lowering = Lowering { grammar, source, parsed: &parsed, body, tokens, nodes, visible };
@@ -31,7 +31,7 @@ pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Functi
         scope: definition.scope.clone(),
         language: file.language,
         source: Arc::clone(&file.source),
-        parse_errors: parsed.errors(),
+        parse_errors: parsed.errors,
         shape: hash_of(lowering.tokens[body..].iter().map(Token::shape)),
         tokens: lowering.tokens,
         nodes: lowering.nodes,

@@ -9,9 +9,11 @@ mod function;
 mod header;
 mod language;
 mod lower;
+mod mask;
 mod outline;
 mod parse;
 mod preprocess;
+mod respell;
 mod source;
 mod statement;
 mod token;
@@ -31,6 +33,7 @@ pub use token::{Role, Token, TokenKind, hash_of, hash_text};
 pub use tree::{Kind, Node, NodeId, Slot};
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
+const MAX_FUNCTIONS: usize = 20_000;
 const MAX_FUNCTION_TOKENS: usize = 500_000;
 const MAX_STATEMENTS: usize = 10_000;
 const MAX_DEPTH: usize = 4_000;
@@ -42,15 +45,19 @@ pub const STACK_BYTES: usize = 64 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     FileTooLarge,
+    TooManyFunctions,
     NotText,
     FunctionTooLarge,
     TooDeep,
+    TooTangled,
 }
 
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::FileTooLarge => write!(f, "larger than {} MiB", MAX_FILE_BYTES >> 20),
+            Self::TooManyFunctions => write!(f, "more than {MAX_FUNCTIONS} functions"),
+            Self::TooTangled => f.write_str("too many syntax errors to be parsed"),
             Self::NotText => f.write_str("has NUL bytes, so it is binary, or UTF-16 without a byte-order mark"),
             Self::FunctionTooLarge => {
                 write!(f, "more than {MAX_STATEMENTS} statements or {MAX_FUNCTION_TOKENS} tokens")
@@ -78,7 +85,7 @@ impl SourceFile {
         }
         let source = Arc::new(Source::decode(bytes));
         let tokens = preprocess::select_branches(&source, token::lex(&source, language)?);
-        let definitions = outline::definitions(&source, &tokens, language);
+        let definitions = outline::definitions(&source, &tokens, language)?;
         Ok(Self { source, definitions, language, tokens, names: OnceLock::new() })
     }
 

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use super::token::bracket_partners;
-use super::{Language, Source, Token, TokenKind};
+use super::{Language, MAX_DEPTH, MAX_FUNCTIONS, Refusal, Source, Token, TokenKind};
 
 /// Where one function stands in its file.
 #[derive(Clone, Debug)]
@@ -73,9 +73,7 @@ impl Outliner<'_> {
     /// Where a function's modifiers and type begin: after any annotation or macro call.
     pub fn header_start(&self, name: usize) -> usize {
         let floor = self.declaration_start(name);
-        self.run_start(name, |at| {
-            at >= floor && self.tokens[at].kind != TokenKind::CloseParen && !self.is(at.wrapping_sub(1), "@")
-        })
+        self.run_start(name, |at| at >= floor && !self.is_any(at, &[")", ":"]) && !self.is(at.wrapping_sub(1), "@"))
     }
 
     /// The start of the run of tokens before `end` that all belong.
@@ -86,18 +84,20 @@ impl Outliner<'_> {
     /// Where braces do not balance, layout is the better witness of where a function ends.
     fn end_by_indentation(&self, header: &Header, open: usize) -> usize {
         let depth = |at: usize| self.source.indentation(&self.tokens[at]).len();
-        let (first_line, limit) = (self.tokens[open].line, depth(header.start));
-        let on_one_line = self.partner(open).filter(|&close| self.tokens[close].line == first_line);
+        if let Some(close) = self.partner(open).filter(|&close| self.tokens[close].line == self.tokens[open].line) {
+            return close;
+        }
+        let limit = depth(header.start);
         let closes = |&at: &usize| {
             self.tokens[at].kind == TokenKind::CloseBrace
                 && self.tokens[at - 1].line < self.tokens[at].line
                 && depth(at) <= limit
         };
-        on_one_line.or_else(|| (open + 1..self.tokens.len()).find(closes)).unwrap_or(self.tokens.len() - 1)
+        (open + 1..self.tokens.len()).find(closes).unwrap_or(self.tokens.len() - 1)
     }
 }
 
-pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language) -> Vec<Definition> {
+pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language) -> Result<Vec<Definition>, Refusal> {
     let partners = bracket_partners(tokens);
     let is_brace = |token: &Token| matches!(token.kind, TokenKind::OpenBrace | TokenKind::CloseBrace);
     let balanced = tokens.iter().zip(&partners).all(|(token, partner)| !is_brace(token) || partner.is_some());
@@ -130,7 +130,13 @@ pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language)
                 }
             }
         }
+        if definitions.len() > MAX_FUNCTIONS {
+            return Err(Refusal::TooManyFunctions);
+        }
+        if types.len() > MAX_DEPTH {
+            return Err(Refusal::TooDeep);
+        }
         at += 1;
     }
-    definitions
+    Ok(definitions)
 }

@@ -4,100 +4,87 @@
 //! keeps comments, layout and encodings from ever changing a tree.
 
 use std::cell::RefCell;
-use std::ops::Range;
-
-use bstr::ByteSlice;
+use std::ops::{ControlFlow, Range};
 
 use super::language::Grammar;
-use super::token::bracket_partners;
-use super::{Source, Token, TokenKind};
+use super::respell::{Body, Respelling};
+use super::{Refusal, Source, Token, TokenKind};
+
+/// The parser reports progress every hundred steps or so. Real code takes under ten steps for a token.
+const TOKENS_PER_REPORT: usize = 2;
+const SPARE_REPORTS: usize = 1_000;
 
 pub(super) struct ParsedBody {
     pub tree: tree_sitter::Tree,
     /// Where the body stands in the parsed text.
     pub span: Range<usize>,
+    /// How many places the parser could not make sense of.
+    pub errors: usize,
     /// For each byte offset in the parsed text, how many of the body's tokens start before it.
     tokens_before: Vec<u32>,
 }
 
 impl ParsedBody {
-    pub fn errors(&self) -> usize {
-        let (mut count, mut pending) = (0, vec![self.tree.root_node()]);
-        while let Some(node) = pending.pop() {
-            if node.has_error() {
-                count += usize::from(node.is_error() || node.is_missing());
-                pending.extend(node.children(&mut node.walk()));
-            }
-        }
-        count
-    }
-
     /// The body's tokens that start inside a node.
     pub fn tokens_of(&self, node: tree_sitter::Node) -> Range<usize> {
         self.tokens_before[node.start_byte()] as usize..self.tokens_before[node.end_byte()] as usize
     }
 }
 
-pub(super) fn parse_body(grammar: &Grammar, source: &Source, tokens: &[Token]) -> ParsedBody {
+/// Repairs are guesses, so they are tried only after an error, and kept only if they help.
+pub(super) fn parse_body(grammar: &Grammar, source: &Source, tokens: &[Token]) -> Result<ParsedBody, Refusal> {
+    let (body, mut respelling) = (Body::new(source, tokens), Respelling::default());
+    (grammar.table.respell)(&body, &mut respelling);
+    let parsed = parse(grammar, &body, &respelling);
+    let mut repaired = respelling.clone();
+    if parsed.as_ref().is_none_or(|parsed| parsed.errors > 0) {
+        (grammar.table.repair)(&body, &mut repaired);
+    }
+    let again = (repaired != respelling).then(|| parse(grammar, &body, &repaired)).flatten();
+    parsed.into_iter().chain(again).min_by_key(|parsed| parsed.errors).ok_or(Refusal::TooTangled)
+}
+
+/// `None` if recovering from errors takes too many steps. A time limit would make the answer depend on the machine.
+fn parse(grammar: &Grammar, body: &Body, respelling: &Respelling) -> Option<ParsedBody> {
     thread_local!(static PARSER: RefCell<tree_sitter::Parser> = RefCell::default());
 
-    let (prefix, suffix) = grammar.table.wrapper;
-    let mut insertions = if grammar.table.has_macros { statement_macros(source, tokens) } else { Vec::new() };
+    let ((prefix, suffix), tokens) = (grammar.table.wrapper, body.tokens);
     let mut text = prefix.as_bytes().to_vec();
     let mut tokens_before = Vec::with_capacity(tokens.len() * 5);
     for (at, token) in tokens.iter().enumerate() {
-        while let Some((_, inserted)) = insertions.pop_if(|(before, _)| *before == at) {
-            text.extend(inserted.as_bytes());
-        }
+        text.extend(respelling.inserted.get(&at).map_or("", String::as_str).as_bytes());
         tokens_before.resize(text.len() + 1, at as u32);
-        text.extend(match (token.kind, source.text(token)) {
+        let replaced = respelling.replaced.get(&at).map(|text| text.as_bytes());
+        text.extend(replaced.unwrap_or(match (token.kind, body.text(at)) {
             (TokenKind::String, _) => b"\"\"",
             (TokenKind::Number | TokenKind::Character, _) => b"0".as_slice(),
             (TokenKind::Name, name) if !name.is_ascii() || name.contains(&b'\\') => b"a",
             (_, spelling) => spelling,
-        });
+        }));
         text.push(b' ');
     }
     let span = prefix.len()..text.len() - 1;
     text.extend(suffix.as_bytes());
     tokens_before.resize(text.len() + 1, tokens.len() as u32);
 
+    let mut reports = 0..SPARE_REPORTS + tokens.len() / TOKENS_PER_REPORT;
+    let mut report = |_: &_| reports.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
     let tree = PARSER.with_borrow_mut(|parser| {
+        // This also drops what is left of a parse that was given up.
         parser.set_language(&grammar.parser).expect("the grammars are built with the parser");
-        parser.parse(&text, None).expect("a parse without a time limit gives a tree")
-    });
-    ParsedBody { tree, span, tokens_before }
+        let options = tree_sitter::ParseOptions::new().progress_callback(&mut report);
+        parser.parse_with_options(&mut |at, _| text.get(at..).unwrap_or_default(), None, Some(options))
+    })?;
+    Some(ParsedBody { errors: count_errors(&tree), tree, span, tokens_before })
 }
 
-/// Text that turns `for_each(a, b) { ... }` into `while (for_each(a, b)) { ... }`, and that ends a macro
-/// call written without its semicolon. Each piece goes before the token given; the last comes first.
-fn statement_macros(source: &Source, tokens: &[Token]) -> Vec<(usize, &'static str)> {
-    let partners = bracket_partners(tokens);
-    let after_partner = |at: usize| partners.get(at).copied().flatten().map(|partner| partner as usize + 1);
-    let is_any =
-        |at: usize, texts: &[&str]| tokens.get(at).is_some_and(|t| texts.iter().any(|text| source.is(t, text)));
-    let mut insertions = Vec::new();
-    for at in 1..tokens.len().saturating_sub(1) {
-        let is_call = tokens[at].kind == TokenKind::Name && tokens[at + 1].kind == TokenKind::OpenParen;
-        if !is_call || !is_any(at - 1, &[";", "{", "}", ")", ":", "else", "do"]) {
-            continue;
+fn count_errors(tree: &tree_sitter::Tree) -> usize {
+    let (mut count, mut pending) = (0, vec![tree.root_node()]);
+    while let Some(node) = pending.pop() {
+        if node.has_error() {
+            count += usize::from(node.is_error() || node.is_missing());
+            pending.extend(node.children(&mut node.walk()));
         }
-        let Some(next) = after_partner(at + 1).filter(|&next| next < tokens.len()) else { continue };
-        let name = || source.text(&tokens[at]).to_ascii_lowercase();
-        let keyword = match tokens[next].kind {
-            TokenKind::OpenBrace if name() == b"__except" => continue,
-            TokenKind::OpenBrace if after_partner(next).is_some_and(|end| is_any(end, &["else"])) => "if(",
-            TokenKind::OpenBrace => "while(",
-            TokenKind::Name | TokenKind::Keyword if name().contains_str("each") => "while(",
-            TokenKind::Keyword | TokenKind::CloseBrace if !is_any(next, &["const", "volatile"]) => {
-                insertions.push((next, ";"));
-                continue;
-            }
-            _ => continue,
-        };
-        insertions.extend([(at, keyword), (next, ")")]);
     }
-    insertions.sort_by_key(|&(before, _)| before);
-    insertions.reverse();
-    insertions
+    count
 }

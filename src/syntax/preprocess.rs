@@ -18,8 +18,8 @@ struct Conditional {
     settled: bool,
 }
 
-/// Every branch is kept, since each is code that someone builds. There are two exceptions: `#if 0`,
-/// and the alternatives to a branch that opens or closes a bracket, which would do so twice.
+/// Every branch is kept, since each is code that someone builds. There are two exceptions: what `#if 0`
+/// and `#if 1` rule out, and the alternatives to a branch that opens or closes a bracket, which would do so twice.
 pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> Vec<Token> {
     let mut kept = Mark::default();
     let mut conditionals: Vec<Conditional> = Vec::new();
@@ -38,9 +38,10 @@ pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> Vec<To
             continue;
         }
         let (name, condition) = split_directive(source.text(&token));
-        let never = matches!(name, b"if" | b"elif") && is_zero(condition);
+        let never = matches!(name, b"if" | b"elif") && constant(condition) == Some(false);
+        let always = matches!(name, b"if" | b"elif") && constant(condition) == Some(true);
         if name.starts_with(b"if") {
-            conditionals.push(Conditional { branch: kept, dropped: never, settled: false });
+            conditionals.push(Conditional { branch: kept, dropped: never, settled: always });
         } else if (name.starts_with(b"el") || name == b"endif")
             && let Some(ended) = conditionals.pop()
         {
@@ -49,7 +50,7 @@ pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> Vec<To
             }
             let settled = ended.settled || kept.open != ended.branch.open;
             if name != b"endif" {
-                conditionals.push(Conditional { branch: kept, dropped: never || settled, settled });
+                conditionals.push(Conditional { branch: kept, dropped: never || settled, settled: settled || always });
             }
         }
     }
@@ -62,7 +63,12 @@ fn split_directive(line: &[u8]) -> (&[u8], &[u8]) {
     line.split_at(line.iter().take_while(|byte| byte.is_ascii_alphabetic()).count())
 }
 
-fn is_zero(condition: &[u8]) -> bool {
+fn constant(condition: &[u8]) -> Option<bool> {
     let before_comment = &condition[..condition.find_byte(b'/').unwrap_or(condition.len())];
-    matches!(before_comment.trim_ascii(), b"0" | b"(0)")
+    let first = before_comment.split_str("&&").next().filter(|_| !before_comment.contains_str("||"))?;
+    match (first.trim_ascii(), before_comment.trim_ascii()) {
+        (b"0" | b"(0)", _) => Some(false),
+        (_, b"1" | b"(1)") => Some(true),
+        _ => None,
+    }
 }

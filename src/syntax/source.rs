@@ -24,13 +24,13 @@ impl Source {
             Some((encoding, mark)) if encoding == UTF_8 => (stored, mark),
             Some((encoding, _)) => (encoding.decode(&stored).0.into_owned().into_bytes(), 0),
         };
-        // Compilers end a line at a lone carriage return too.
-        let lone: Vec<usize> = bytes.find_iter("\r").filter(|&at| bytes.get(at + 1) != Some(&b'\n')).collect();
-        let is_as_stored = !is_transcoded && lone.is_empty();
-        for at in lone {
-            bytes[at] = b'\n';
+        // Git and the forges count only line feeds, so a carriage return ends a line only in a file that has none.
+        let has_returns_only =
+            bytes.trim_ascii_end().find_byte(b'\n').is_none() && bytes.trim_ascii_end().contains(&b'\r');
+        if has_returns_only {
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
         }
-        Self { bytes, start, is_as_stored }
+        Self { bytes, start, is_as_stored: !is_transcoded && !has_returns_only }
     }
 
     /// Whether these are the stored file's own bytes, so that a patch of them applies to it.

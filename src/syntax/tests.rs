@@ -33,6 +33,89 @@ extern "C" { SYSCALL(read, int, fd) { } }
 }
 
 #[test]
+fn attributes_hide_no_function_and_make_none() {
+    let code = "int held(int a) __acquires(lock_of(a, b)) { }\nint old OF((int a)) { }\n\
+                typedef struct ALIGN(4) { int a; } t;\nstruct ALIGN(4) p { int a; };\nstruct NAME(x) *made(void) { }\n\
+                // continued \\\n void never(void) {\n#define A \\ \n {\n#if 0 && B\n {\n#endif\n#if 1\n#else\n {\n#endif\n\
+                int last() { { } }";
+    assert_eq!(outline(C, code), ["held 1-1", "old 2-2", "made 5-5", "last 17-17"]);
+}
+
+#[test]
+fn the_functions_of_a_cpp_header_are_found() {
+    let code = r#"namespace n { template <class T, int N = 3> class API(x) Vec final : public Base<T> {
+public:
+  Vec(int n) : size(n), data{0}, room(1) { }
+  Vec& operator=(const Vec& other) { }
+  int operator()(int a) const { }
+  template <class U = int> auto to(U u = 0) -> std::pair<U, U> { return R"x( " { )" )x"; }
+  int large() { return 1'000 + f('{'); }
+}; }
+int after(void) { }"#;
+    let expected =
+        ["Vec 3-3", "operator 4-4", "operator 5-5", "to 6-6", "large 7-7"].map(|name| format!("n.Vec.{name}"));
+    assert_eq!(outline(C, code), [&expected[..], &["after 9-9".into()]].concat());
+}
+
+#[test]
+fn macros_stand_for_loops_conditions_and_statements() {
+    let code = "void f() { FOR(i, n) *p++ = 0; UNLESS(a) b = 1; else c(); FOREVER { d(); } END return; }";
+    let function = parse_functions(C, code).remove(0);
+    let kinds = function.statements.iter().skip(1).map(|statement| format!("{:?}{}", statement.kind, statement.depth));
+    let expected = "While1 Expression2 If1 Expression2 Expression2 While1 Expression2 Expression1 Return1";
+    assert_eq!((&*kinds.format(" ").to_string(), function.parse_errors), (expected, 0));
+}
+
+#[test]
+fn what_the_grammars_lack_is_still_parsed_as_its_own_statement() {
+    let c = [
+        "x = container_of(p, struct a, b) + va_arg(list, char *) + offsetof(struct a, b.c);",
+        "char __user *p = (char __force __user *)q;",
+        "z_const char *text UNUSED = 0;",
+        "CHECK(a, <, , undo(););",
+        "typeof(*p) copy = *p;",
+        "[[fallthrough]];",
+        "std::swap(a, b);",
+    ];
+    let java = ["super(a);", "this(a);"];
+    for (language, statement) in c.map(|it| (C, it)).into_iter().chain(java.map(|it| (Java, it))) {
+        let code = format!("void f() {{ before(); {statement} after(); }}");
+        assert_eq!(parse_functions(language, &code)[0].parse_errors, 0, "{statement}");
+        assert_eq!(statements(language, &code)[1..], ["before();", statement, "after();"]);
+    }
+    let patterns = "int f() throws @A(1) E { return switch (o) { case S.Box(int w, S.In(var _)) when w > 0 -> w; \
+                    case final String s -> 1; case A _, B _ -> 2; case E.X, E.Y -> 3; }; }";
+    let function = parse_functions(Java, patterns).remove(0);
+    assert_eq!((&*function.name, function.parse_errors, function.statements.len()), ("f", 0, 11));
+}
+
+#[test]
+fn no_encoding_or_odd_space_moves_the_end_of_a_token() {
+    use encoding_rs::{BIG5, GBK, SHIFT_JIS, UTF_8, WINDOWS_1252};
+    let cases = [
+        (SHIFT_JIS, "f(\"表\", \"}\", 'ソ', 本); // 能"),
+        (SHIFT_JIS, "f(\"濬\", \"}\", a,\u{3000}b); // 濬"),
+        (WINDOWS_1252, "f(\"é\\\"}\", \"…\\\"\", 'é', b);"),
+        (WINDOWS_1252, "f(\u{a0}é, \"é\\n\", a,\u{a0}b);"),
+        (BIG5, "f(\"功\", a, b, c);"),
+        (GBK, "f(\"錦\", a, b, c);"),
+        (UTF_8, "f(\"é\\\"}\",\u{a0}a\u{a0},\u{3000}b, \u{feff}c);"),
+    ];
+    for (encoding, line) in cases {
+        let file = SourceFile::new(C, encoding.encode(&format!("void g() {{\n{line}\nafter();\n}}")).0.into()).unwrap();
+        let function = file.function(&file.definitions[0]).unwrap();
+        let lengths = function.statements.iter().map(|statement| statement.token_count()).collect_vec();
+        assert_eq!((lengths, function.parse_errors), (vec![4, 11, 4], 0), "{line}");
+        assert!(!function.source.text(&function.tokens[13]).ends_with(b"\xa0b"), "{line}");
+    }
+}
+
+#[test]
+fn lines_are_counted_as_git_counts_them() {
+    assert_eq!(outline(C, "/* a\rb */\r\r\n// c\rint f() {\r\r\n}\r\r\n"), ["f 2-3"]);
+}
+
+#[test]
 fn java_functions_are_found_in_every_kind_of_type() {
     let code = r#"class A<T> {
     static { x(); }
@@ -148,5 +231,6 @@ fn what_is_past_a_limit_is_refused() {
     };
     assert_eq!(refusal(format!("void f() {}{}", "{".repeat(5_000), "}".repeat(5_000))), Some(Refusal::TooDeep));
     assert_eq!(refusal(format!("void f() {{ {} }}", "x();".repeat(10_001))), Some(Refusal::FunctionTooLarge));
+    assert_eq!(refusal("void f() {}".repeat(20_001)), Some(Refusal::TooManyFunctions));
     assert_eq!(refusal("v\0o\0i\0d\0".into()), Some(Refusal::NotText));
 }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use logos::{Lexer, Logos};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Language, Refusal, Source};
+use super::{Language, Refusal, Source, mask};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -20,8 +20,8 @@ pub struct Token {
 }
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(utf8 = false)]
-#[logos(skip br"[ \t\r\n\x0b\x0c\x1a]+|\\\r?\n")]
+#[logos(utf8 = false, extras = JoinsLines)]
+#[logos(skip br"[ \t\r\n\x0b\x0c\x1a]+|\\[ \t\r]*\n")]
 #[logos(skip(br"//", callback = skip_line_comment))]
 #[logos(skip(br"/\*", callback = skip_block_comment))]
 pub enum TokenKind {
@@ -32,10 +32,11 @@ pub enum TokenKind {
     Primitive,
     /// `true`, `null` and the like.
     Constant,
-    #[regex(br"\.?[0-9]([0-9A-Za-z_.]|[eEpP][+-])*")]
+    #[regex(br"\.?[0-9]([0-9A-Za-z_.]|[eEpP][+-]|'[0-9A-Fa-f])*")]
     Number,
     #[regex(br#"(L|u8|u|U)?"([^"\\\n]|\\[^\r\n]|\\\r?\n)*""#)]
     #[regex(br#""""[ \t]*\r?\n"#, finish_text_block)]
+    #[regex(br#"(L|u8|u|U)?R"[A-Za-z0-9_]*\("#, finish_raw_string, priority = 20)]
     String,
     #[regex(br"(L|u8|u|U)?'([^'\\\n]|\\[^\n])+'")]
     Character,
@@ -65,6 +66,8 @@ pub enum TokenKind {
     #[regex(br#"["'\\`\x00-\x08\x0e-\x19\x1b-\x1f\x7f]"#)]
     Unknown,
 }
+
+pub struct JoinsLines(bool);
 
 /// What a name stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +134,8 @@ pub fn hash_text(text: &[u8]) -> u32 {
 pub(super) fn lex(source: &Source, language: Language) -> Result<Vec<Token>, Refusal> {
     let grammar = language.grammar();
     let bytes = source.bytes();
-    let mut lexer = TokenKind::lexer(bytes);
+    let masked = mask::for_lexer(bytes);
+    let mut lexer = TokenKind::lexer_with_extras(&masked, JoinsLines(grammar.table.joins_lines));
     lexer.bump(source.start());
     let mut tokens = Vec::with_capacity(bytes.len() / 12);
     let (mut line, mut counted) = (1, 0);
@@ -178,7 +182,7 @@ pub(super) fn bracket_partners(tokens: &[Token]) -> Vec<Option<u32>> {
 }
 
 fn line_length(rest: &[u8]) -> usize {
-    rest.find_byte(b'\n').unwrap_or(rest.len())
+    rest.find_byteset("\r\n").unwrap_or(rest.len())
 }
 
 fn block_comment_length(rest: &[u8]) -> usize {
@@ -186,7 +190,23 @@ fn block_comment_length(rest: &[u8]) -> usize {
 }
 
 fn skip_line_comment(lexer: &mut Lexer<TokenKind>) {
-    lexer.bump(line_length(lexer.remainder()));
+    loop {
+        let (line, rest) = lexer.remainder().split_at(line_length(lexer.remainder()));
+        // After a byte that is not ASCII, the backslash may be half of a character.
+        let is_joined = lexer.extras.0 && matches!(line, [b'\\'] | [.., 0..0x80, b'\\']) && !rest.is_empty();
+        lexer.bump(line.len() + if is_joined { 1 + usize::from(rest.starts_with(b"\r\n")) } else { 0 });
+        if !is_joined {
+            return;
+        }
+    }
+}
+
+/// C++'s `R"mark(...)mark"`. Like a comment, one that is never closed takes the rest of the file.
+fn finish_raw_string(lexer: &mut Lexer<TokenKind>) {
+    let (opening, rest) = (lexer.slice(), lexer.remainder());
+    let mark = &opening[opening.find_byte(b'"').unwrap_or(0) + 1..opening.len() - 1];
+    let closing = [b")", mark, b"\""].concat();
+    lexer.bump(rest.find(&closing).map_or(rest.len(), |at| at + closing.len()));
 }
 
 fn skip_block_comment(lexer: &mut Lexer<TokenKind>) {
@@ -209,8 +229,10 @@ fn finish_directive(lexer: &mut Lexer<TokenKind>) {
     while at < rest.len() {
         at += match (&rest[at..], quote) {
             ([b'\n', ..], _) => break,
-            ([b'\\', b'\r', b'\n', ..], _) => 3,
-            ([b'\\', ..], _) => 2,
+            // Compilers join the lines even with spaces after the backslash.
+            ([b'\\', tail @ ..], _) => {
+                2 + tail.find_not_byteset(" \t\r").filter(|&end| tail[end] == b'\n').unwrap_or(0)
+            }
             ([b'/', b'*', tail @ ..], None) => 2 + block_comment_length(tail),
             ([b'/', b'/', tail @ ..], None) => 2 + line_length(tail),
             ([mark @ (b'"' | b'\''), ..], _) if quote.is_none_or(|open| open == *mark) => {

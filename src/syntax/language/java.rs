@@ -1,5 +1,8 @@
+use std::ops::Range;
+
 use super::Table;
 use crate::syntax::outline::{Header, Opening, Outliner};
+use crate::syntax::respell::{Body, Respelling};
 use crate::syntax::{Kind, Slot, TokenKind};
 
 pub static TABLE: Table = Table {
@@ -12,8 +15,10 @@ pub static TABLE: Table = Table {
     primitives: "boolean byte char double float int long short void",
     constants: "null true false",
     has_pointers: false,
-    has_macros: false,
+    joins_lines: false,
     classify_brace,
+    respell: |_, _| {},
+    repair,
     kinds: &[
         (Kind::Block, "block constructor_body switch_block"),
         (Kind::Declaration, "local_variable_declaration field_declaration constant_declaration resource"),
@@ -71,6 +76,40 @@ pub static TABLE: Table = Table {
     ],
 };
 
+/// What Java has gained since the grammar was written.
+fn repair(body: &Body, respelling: &mut Respelling) {
+    let mut label_end = 0;
+    for at in 1..body.tokens.len() {
+        match body.text(at) {
+            // A constructor may have statements before it calls another.
+            b"super" | b"this" if body.is_any(at + 1, "(") && body.is_any(at - 1, "; }") => respelling.replace(at, "a"),
+            b"case" if at > label_end => {
+                let ends = |&end: &usize| body.is_any(end, "-> : when ; {");
+                label_end = body.outermost(at..body.tokens.len()).find(ends).unwrap_or(body.tokens.len());
+                repair_patterns(body, at + 1..label_end, respelling);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// `case final A a`, `case A.B(int c)` and `case A _, B _`.
+fn repair_patterns(body: &Body, label: Range<usize>, respelling: &mut Respelling) {
+    let is_pattern = label.clone().any(|at| body.is_any(at, "_"));
+    let second = body.outermost(label.clone()).find(|&at| is_pattern && body.is_any(at, ","));
+    respelling.omit(second.unwrap_or(label.end)..label.end);
+    let mut name_start = label.start;
+    for at in label {
+        match body.kind(at) {
+            Some(TokenKind::Name | TokenKind::Dot) => continue,
+            Some(TokenKind::OpenParen) => respelling.omit(name_start..at.saturating_sub(1)),
+            _ if body.is_any(at, "final") => respelling.omit(at..at + 1),
+            _ => {}
+        }
+        name_start = at + 1;
+    }
+}
+
 fn classify_brace(file: &Outliner, brace: usize) -> Opening {
     let start = file.declaration_start(brace);
     if let Some(name) = (start + 1..brace).find(|&at| names_a_type(file, at)) {
@@ -93,7 +132,13 @@ fn names_a_constructor(file: &Outliner, at: usize) -> bool {
 
 fn method(file: &Outliner, brace: usize) -> Option<Header> {
     let in_tail = |at| file.kind(at) == Some(TokenKind::Name) || file.is_any(at, &["throws", ",", ".", "@", "[", "]"]);
-    let close = file.run_start(brace, in_tail).checked_sub(1).filter(|&at| file.is(at, ")"))?;
+    let list_before = |end| file.run_start(end, in_tail).checked_sub(1).filter(|&at| file.is(at, ")"));
+    let mut close = list_before(brace)?;
+    // A thrown type may have an annotation with arguments.
+    while let Some(annotation) = file.partner(close)?.checked_sub(2).filter(|&at| at >= file.floor && file.is(at, "@"))
+    {
+        close = list_before(annotation)?;
+    }
     let open = file.partner(close)?;
     let name = open.checked_sub(1).filter(|&at| at >= file.floor && file.kind(at) == Some(TokenKind::Name))?;
     // With no sign of a declaration, it is an anonymous class or an enum constant with a body.

@@ -1,4 +1,4 @@
-//! The languages. Each is one file with one [`Table`], and grammar node names appear nowhere else.
+//! The languages. Each is one module with one [`Table`], and grammar node names appear nowhere else.
 
 mod c;
 mod java;
@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use super::outline::{Opening, Outliner};
+use super::respell::{Body, Respelling};
 use super::token::hash_text;
 use super::{Kind, Slot, TokenKind};
 
@@ -46,8 +47,12 @@ pub(super) struct Table {
     pub constants: &'static str,
     /// Whether `->` selects a member, and a variable can be called.
     pub has_pointers: bool,
-    pub has_macros: bool,
+    /// Whether a backslash at the end of a line continues a `//` comment.
+    pub joins_lines: bool,
     pub classify_brace: fn(&Outliner, usize) -> Opening,
+    /// What is always respelt for the parser, and what more is in a body that then has errors.
+    pub respell: fn(&Body, &mut Respelling),
+    pub repair: fn(&Body, &mut Respelling),
     /// The grammar's node names for each kind. The children of any other node take its place.
     pub kinds: &'static [(Kind, &'static str)],
     /// The grammar's field names for each slot.
