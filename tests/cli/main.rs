@@ -10,6 +10,7 @@ mod errors;
 mod locate;
 mod output;
 mod project;
+mod properties;
 mod rewrites;
 mod scan;
 mod search;
