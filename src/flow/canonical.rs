@@ -93,11 +93,15 @@ impl Meaning<'_> {
     fn number(&self, node: NodeId) -> Option<u64> {
         let token = Some(self.0.first_token(node))
             .filter(|token| token.kind == TokenKind::Number && self.0.nodes[node].kind == Kind::Literal)?;
-        let digits = self.0.source.text(token).to_str().ok()?.replace('_', "").to_ascii_lowercase();
-        match digits.strip_prefix("0x") {
-            Some(digits) => u64::from_str_radix(digits, 16).ok(),
-            None => u64::from_str_radix(&digits, if digits.starts_with('0') { 8 } else { 10 }).ok(),
-        }
+        integer(self.0.source.text(token))
+    }
+}
+
+pub(super) fn integer(spelling: &[u8]) -> Option<u64> {
+    let digits = spelling.to_str().ok()?.replace('_', "").to_ascii_lowercase();
+    match digits.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => u64::from_str_radix(&digits, if digits.starts_with('0') { 8 } else { 10 }).ok(),
     }
 }
 

@@ -1,14 +1,19 @@
 //! The enhanced control-flow graph (ECFG): control flow, plus a data edge wherever a definition reaches
 //! a use and no edge joins the two yet. This layer knows no grammar.
 
+mod calls;
 mod canonical;
 mod control;
 mod data;
+pub mod form;
+mod functionality;
 mod slice;
 
 use crate::syntax::{Function, NodeId};
 
+pub use calls::{Call, CallGraph};
 pub use canonical::meaning;
+pub use functionality::{Functionality, JoinedGraph, MAX_CALL_DEPTH, MAX_HELPER_TOKENS, Site};
 pub use slice::DependenceGraph;
 
 pub type StepId = usize;
