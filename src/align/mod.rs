@@ -1,6 +1,7 @@
 //! The aligner that every rule shares: which statements and names of two functions stand for each other.
 //! Fingerprints and vectors only propose a pair. This decides, and explains.
 
+mod correspondence;
 mod names;
 mod path;
 mod statement;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::syntax::{Function, Kind, Token};
+pub use correspondence::{Correspondence, Link, MAX_STEPS};
 pub use names::NameMap;
 use path::{best_path, whole_path};
 use statement::{Sides, TOKEN};
@@ -36,7 +38,7 @@ pub struct Alignment {
     /// The share of the callees, fields, types and literals that are the same word on both sides. Code
     /// that only has the same shape by chance has little of this.
     pub shared_vocabulary: f32,
-    /// 1 for an exact copy, 2 for a renamed one, 3 for an edited one.
+    /// 1 for an exact copy, 2 for a renamed one, 3 for an edited one. A [`Correspondence`] can make it 4.
     pub clone_type: Option<u8>,
 }
 
@@ -52,6 +54,8 @@ pub struct Pair {
 pub enum Relation {
     Same,
     Renamed,
+    /// The same in the canonical form. Only a [`Correspondence`] finds this.
+    Rewritten,
     Edited,
 }
 
@@ -181,6 +185,11 @@ impl Alignment {
         let first = (at - back.unwrap_or(0), twin - back.unwrap_or(0));
         let pairs = (0..length).map(|step| (first.0 + step, first.1 + step)).collect();
         Self::judge(sides, first.0..first.0 + length, first.1..first.1 + length, pairs)
+    }
+
+    /// The same pairs, with the verdict of the two functions' canonical forms.
+    pub fn rewritten(self, forms: &Correspondence) -> Self {
+        Self { clone_type: Some(4), similarity: forms.similarity, shared_vocabulary: forms.shared_vocabulary, ..self }
     }
 
     /// The pair that a statement of the left side is in.

@@ -1,13 +1,17 @@
-//! `clonegate features`: the model's inputs for a data set, so that training needs no parser of its own.
+//! `clonegate features`: the models' inputs for a data set, so that training needs no parser of its own.
 
 use std::io::{BufRead, Write};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::model::{Features, features};
+use crate::flow::{CallGraph, Functionality};
+use crate::model::features;
+use crate::model::statements::Statements;
+use crate::model::traits::{Bag, Trait};
+use crate::settings::{FeatureKind, Features};
 use crate::syntax::{Language, SourceFile};
 
 #[derive(Deserialize)]
@@ -16,13 +20,35 @@ struct Program {
     code: String,
 }
 
-pub fn run(_: &crate::settings::Features) -> Result<()> {
+/// What is past a limit of the parser gives no features.
+#[derive(Default, Serialize)]
+struct Line {
+    version: u32,
+    statements: Option<Statements>,
+    functions: Vec<Traits>,
+}
+
+#[derive(Serialize)]
+struct Traits {
+    name: String,
+    scope: String,
+    line: u32,
+    /// Its own tokens, and those of its helpers.
+    tokens: usize,
+    helper_tokens: usize,
+    /// Each trait, then its count.
+    name_traits: Vec<Trait>,
+    traits: Vec<Trait>,
+}
+
+pub fn run(settings: &Features) -> Result<()> {
     let mut output = std::io::stdout().lock();
-    for lines in &std::io::stdin().lock().lines().zip(1_usize..).chunks(1024) {
+    for lines in &std::io::stdin().lock().lines().zip(1_usize..).chunks(256) {
         let written = lines.collect_vec().into_par_iter().map(|(line, number)| {
             let program = serde_json::from_str(&line?);
             let program = program.with_context(|| format!("line {number} is not an object with `lang` and `code`"))?;
-            Ok(serde_json::json!({"version": features::VERSION, "functions": features_of(program)}).to_string())
+            let line = line_of(program, settings.kind).unwrap_or_default();
+            Ok(serde_json::to_string(&Line { version: features::VERSION, ..line })?)
         });
         for line in written.collect::<Result<Vec<_>>>()? {
             writeln!(output, "{line}")?;
@@ -31,12 +57,28 @@ pub fn run(_: &crate::settings::Features) -> Result<()> {
     Ok(())
 }
 
-/// What is past a limit gives no features.
-fn features_of(program: Program) -> Vec<Features> {
-    let Ok(file) = SourceFile::new(program.lang, program.code.into()) else { return Vec::new() };
-    file.definitions
-        .iter()
-        .flat_map(|definition| file.function(definition))
-        .map(|function| Features::of(&function))
-        .collect()
+fn line_of(program: Program, kind: FeatureKind) -> Option<Line> {
+    let calls = CallGraph::new("".into(), &SourceFile::new(program.lang, program.code.into()).ok()?.into());
+    let flat = |bag: Bag| bag.counted().into_iter().flat_map(<[u32; 2]>::from).collect();
+    let traits = |functionality: Functionality| {
+        let function = functionality.function(0);
+        Traits {
+            name: function.name.clone(),
+            scope: function.scope.clone(),
+            line: function.start_line(),
+            tokens: function.tokens.len(),
+            helper_tokens: functionality.members[1..].iter().map(|helper| helper.function.tokens.len()).sum(),
+            name_traits: flat(Bag::default().with_name(function)),
+            traits: flat(Bag::of_body(&functionality)),
+        }
+    };
+    Some(match kind {
+        FeatureKind::Statements => {
+            Line { statements: Some(Statements::of(&Functionality::of_program(&calls)?)), ..Line::default() }
+        }
+        FeatureKind::Traits => {
+            let functions = calls.functions().map(|located| traits(Functionality::in_file(located, &calls)));
+            Line { functions: functions.collect(), ..Line::default() }
+        }
+    })
 }

@@ -1,11 +1,15 @@
 //! What is stored of a blob. It depends on that blob's bytes and language, and on nothing else.
 
+use std::sync::Arc;
+
 use anyhow::Result;
+use bstr::ByteSlice;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::{self, Fingerprint};
+use crate::flow::{CallGraph, Functionality};
 use crate::git::File;
 use crate::model::{Features, Model};
 use crate::snapshot::{Snapshot, Unreadable, describe_refusal};
@@ -54,19 +58,35 @@ pub fn quantize(vector: &[f32]) -> Vec<i8> {
     vector.iter().map(|value| (value / largest * 127.0).round() as i8).collect()
 }
 
-/// Parses the files on all cores, then runs the model on all their functions in batches. A blob that
-/// the clone lacks gives nothing, since a later fetch may bring it.
+/// The model runs on one group of files while the next is parsed, so neither waits for the other.
+const FILES_PER_GROUP: usize = 64;
+
+/// A blob with its functions' features. A refused function has none.
+type Parsed = (BlobFacts, Vec<Option<Features>>);
+
+/// A blob that the clone lacks gives nothing, since a later fetch may bring it.
 pub fn analyse(files: &[&File], snapshot: &Snapshot, model: &Model, progress: &ProgressBar) -> Result<Vec<BlobFacts>> {
-    let parsed = files.par_iter().map(|file| {
+    let parse_file = |file: &&File| {
         let parsed = match snapshot.read(file)? {
             Err(Unreadable::Absent) => None,
-            read => Some(parse(BlobKey::of(file, snapshot), read, model.dimensions())),
+            read => Some(parse(file, BlobKey::of(file, snapshot), read, model)),
         };
         progress.inc(1);
         Ok(parsed)
-    });
-    let (mut blobs, features): (Vec<_>, Vec<_>) = parsed.collect::<Result<Vec<_>>>()?.into_iter().flatten().unzip();
+    };
+    let (mut blobs, mut waiting) = (Vec::with_capacity(files.len()), Vec::new());
+    for group in files.chunks(FILES_PER_GROUP).chain([&[][..]]) {
+        let parse_group = || group.par_iter().with_max_len(1).map(parse_file).collect::<Result<Vec<_>>>();
+        let (parsed, embedded) = rayon::join(parse_group, || embed(waiting, model));
+        blobs.extend(embedded?);
+        waiting = parsed?.into_iter().flatten().collect();
+        model.forecast(progress.length().unwrap_or(0) as f32 / progress.position().max(1) as f32 - 1.0);
+    }
+    Ok(blobs)
+}
 
+fn embed(parsed: Vec<Parsed>, model: &Model) -> Result<Vec<BlobFacts>> {
+    let (mut blobs, features): (Vec<_>, Vec<_>) = parsed.into_iter().unzip();
     let features = || features.iter().flatten();
     let vectors = model.embed(&features().flatten().collect::<Vec<_>>())?;
     let functions = blobs.iter_mut().flat_map(|blob| &mut blob.functions);
@@ -78,20 +98,22 @@ pub fn analyse(files: &[&File], snapshot: &Snapshot, model: &Model, progress: &P
 }
 
 /// A refused function keeps its place, with no features, no fingerprints and a vector of zeros.
-fn parse(key: BlobKey, file: Result<SourceFile, Unreadable>, dimensions: usize) -> (BlobFacts, Vec<Option<Features>>) {
+fn parse(file: &File, key: BlobKey, source: Result<SourceFile, Unreadable>, model: &Model) -> Parsed {
     let mut summary = BlobSummary { key, functions: 0, with_parse_errors: 0, cut_for_model: 0, refusals: Vec::new() };
-    let parsed: Vec<_> = match &file {
+    let parsed: Vec<_> = match source.map(Arc::new) {
         Err(reason) => {
             summary.refusals.push(reason.to_string());
             Vec::new()
         }
-        Ok(file) => {
-            let parsed = file.definitions.par_iter().with_min_len(8).map(|definition| {
-                let function = file.function(definition).map_err(|refusal| describe_refusal(definition, refusal))?;
-                let mut fingerprints = fingerprint::of_statements(&function, |_| true);
-                fingerprints.extend(fingerprint::of_body(&function));
-                fingerprints.push(fingerprint::of_name(&function));
-                Ok((fingerprints, Features::of(&function), function.parse_errors > 0))
+        Ok(source) => {
+            let calls = CallGraph::new(file.path.as_bstr(), &source);
+            let parsed = source.definitions.par_iter().enumerate().with_min_len(8).map(|(ordinal, definition)| {
+                let located = calls.parsed(ordinal).map_err(|refusal| describe_refusal(definition, refusal))?;
+                let function = &*located.function;
+                let mut fingerprints = fingerprint::of_statements(function, |_| true);
+                fingerprints.extend(fingerprint::of_body(function));
+                fingerprints.push(fingerprint::of_name(function));
+                Ok((fingerprints, model.features(&Functionality::in_file(located, &calls)), function.parse_errors > 0))
             });
             parsed.collect()
         }
@@ -106,7 +128,7 @@ fn parse(key: BlobKey, file: Result<SourceFile, Unreadable>, dimensions: usize) 
             }
             Err(reason) => {
                 summary.refusals.push(reason);
-                (FunctionFacts { fingerprints: Vec::new(), vector: vec![0; dimensions] }, None)
+                (FunctionFacts { fingerprints: Vec::new(), vector: vec![0; model.dimensions()] }, None)
             }
         }
     });

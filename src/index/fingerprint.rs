@@ -15,7 +15,12 @@ pub fn of_body(function: &Function) -> Option<Fingerprint> {
 
 /// Twins in two classes or for two platforms often keep their name, however far they drift.
 pub fn of_name(function: &Function) -> Fingerprint {
-    hash_of(function.name.bytes()) as Fingerprint
+    of_spelling(function.name.as_bytes())
+}
+
+/// What [`of_name`] gives for a function of this name.
+pub fn of_spelling(name: &[u8]) -> Fingerprint {
+    hash_of(name.iter().copied()) as Fingerprint
 }
 
 /// Two kinds for each chosen statement: the shape of the run that starts there, which survives any

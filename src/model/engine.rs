@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Result, anyhow, bail};
 use ort::environment::Environment;
+use ort::ep::ExecutionProvider;
 use ort::session::Session;
 use ort::session::builder::{GraphOptimizationLevel, SessionBuilder};
 
@@ -12,7 +13,7 @@ const LIBRARY_VARIABLE: &str = "ORT_DYLIB_PATH";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Device {
-    /// The CPU, since a GPU takes longer to start than most checks take to finish
+    /// A GPU where there is one and enough work for it to be faster, else the CPU
     Auto,
     Cpu,
     /// An NVIDIA GPU, through the GPU build of ONNX Runtime
@@ -62,25 +63,30 @@ impl Engine {
         };
         let engine = Self { backend, environment: builder.with_telemetry(false).build()? };
         if backend == Backend::Cuda {
-            engine.session_builder().map_err(|error| {
+            engine.session_builder(backend).map_err(|error| {
                 anyhow!("--device cuda found no usable GPU: {error}\nInstall the NVIDIA driver and the GPU build of ONNX Runtime, or use --device cpu.")
             })?;
         }
         Ok(engine)
     }
 
-    pub(super) fn session(&self, onnx: &[u8]) -> Result<Session> {
-        Ok(self.session_builder()?.commit_from_memory(onnx)?)
+    /// Whether this is the GPU build of ONNX Runtime. There may still be no GPU.
+    pub(super) fn has_cuda(&self) -> bool {
+        self.backend == Backend::OnnxRuntime && ort::ep::CUDA::is_available().unwrap_or(false)
     }
 
-    fn session_builder(&self) -> ort::Result<SessionBuilder> {
+    pub(super) fn session(&self, onnx: &[u8], backend: Backend) -> Result<Session> {
+        Ok(self.session_builder(backend)?.commit_from_memory(onnx)?)
+    }
+
+    fn session_builder(&self, backend: Backend) -> ort::Result<SessionBuilder> {
         let builder = SessionBuilder::new(&self.environment)?.with_optimization_level(GraphOptimizationLevel::All)?;
-        if self.backend == Backend::Embedded {
+        if backend == Backend::Embedded {
             return Ok(builder);
         }
         // Each indexing thread has its own session, and batches differ in shape.
         let builder = builder.with_intra_threads(1)?.with_memory_pattern(false)?;
-        if self.backend == Backend::OnnxRuntime {
+        if backend == Backend::OnnxRuntime {
             return Ok(builder);
         }
         // TF32 would move the outputs by about 1e-3 from the CPU's.

@@ -18,6 +18,7 @@ pub struct Network {
     /// A session runs one batch at a time, so each thread borrows one.
     idle_sessions: Mutex<Vec<Session>>,
     engine: &'static Engine,
+    backend: Backend,
 }
 
 /// The one field of onnx.proto's `ModelProto` that is needed.
@@ -38,7 +39,12 @@ struct Entry {
 impl Network {
     /// No session is made until the first run.
     pub fn new(engine: &'static Engine, onnx: Cow<'static, [u8]>) -> Self {
-        Self { onnx, idle_sessions: Mutex::default(), engine }
+        Self { onnx, idle_sessions: Mutex::default(), engine, backend: engine.backend }
+    }
+
+    /// The same network, to be run on the GPU.
+    pub(super) fn on_cuda(&self) -> Self {
+        Self { backend: Backend::Cuda, ..Self::new(self.engine, self.onnx.clone()) }
     }
 
     /// The embedded engine cannot read metadata, so the file's protobuf is read here, for every engine alike.
@@ -55,7 +61,7 @@ impl Network {
     }
 
     pub fn backend(&self) -> Backend {
-        self.engine.backend
+        self.backend
     }
 
     /// Makes a session ahead of the first run, which also shows that the engine accepts the file.
@@ -75,7 +81,7 @@ impl Network {
     fn with_session<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
         let idle = || self.idle_sessions.lock().expect("no thread panics while it holds the lock");
         let session = idle().pop();
-        let mut session = session.map_or_else(|| self.engine.session(&self.onnx), Ok)?;
+        let mut session = session.map_or_else(|| self.engine.session(&self.onnx, self.backend), Ok)?;
         let result = work(&mut session)?;
         idle().push(session);
         Ok(result)

@@ -1,5 +1,7 @@
 //! What `inspect` prints, as text, JSON or DOT.
 
+mod calls;
+
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -8,6 +10,7 @@ use super::slice::Slice;
 use crate::flow::{Branch, Graph};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, NodeId};
+pub use calls::Calls;
 
 #[derive(Serialize)]
 pub struct Inspection {
@@ -26,7 +29,8 @@ pub enum Content {
     Statements { statements: Vec<Statement> },
     Ecfg { nodes: Vec<Step>, edges: Vec<Edge> },
     Slice(Slice),
-    Vector { vector: Vec<f32> },
+    Calls(Calls),
+    Vector { vector: Vec<f32>, is_cut: bool },
 }
 
 #[derive(Serialize)]
@@ -184,7 +188,11 @@ impl Inspection {
                 }
             }
             Content::Slice(slice) => lines.extend(slice.text_lines()),
-            Content::Vector { vector } => lines.push(vector.iter().map(|value| format!("{value:.4}")).join(" ")),
+            Content::Calls(calls) => lines.extend(calls.text_lines()),
+            Content::Vector { vector, is_cut } => {
+                lines.push(vector.iter().map(|value| format!("{value:.4}")).join(" "));
+                lines.extend(is_cut.then(|| "The model saw only a part of it and its helpers.".into()));
+            }
         }
         lines.iter().map(|line| plain(line.trim_end()) + "\n").collect()
     }
@@ -204,6 +212,7 @@ impl Inspection {
                 }));
             }
             Content::Slice(slice) => lines.extend(slice.dot_lines()),
+            Content::Calls(calls) => lines.extend(calls.dot_lines()),
             Content::Vector { .. } => {}
         }
         format!("digraph {} {{\n  {};\n}}\n", quoted(&self.function), lines.join(";\n  "))

@@ -18,6 +18,7 @@ use crate::git::{Attributes, Oid, Repository};
 use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
 use crate::model::Model;
 use crate::settings::{Config, Floors};
+use crate::similar::{Description, Library, Relative, SHORTLIST};
 use crate::snapshot::{FunctionId, Located, Snapshot};
 
 const NEIGHBOURS: usize = 6;
@@ -32,6 +33,8 @@ pub struct Subject<'a> {
     pub neighbours: Vec<Hit>,
     /// The functions that share the most fingerprints with its novel statements, best first.
     pub sharing: Vec<Hit>,
+    /// If it is mostly new, the functions that may do the same in other words.
+    pub relatives: Vec<Relative>,
     /// How large and how alike a copy in it must be.
     pub floors: Floors,
 }
@@ -56,9 +59,11 @@ pub fn subjects<'a>(
 ) -> Result<Vec<Subject<'a>>> {
     let written = change.functions.iter().filter(|change| matches!(change.status, Status::Added | Status::Edited));
     let written: Vec<_> = written.filter_map(|change| Some((change, change.new.as_ref()?))).collect();
-    let vectors = model.embed_functions(written.iter().map(|(_, located)| &*located.function))?;
-    let queries: Vec<_> = written.iter().map(|(_, located)| snapshot.id_of(located)).zip(vectors).collect();
-    let neighbours = index.nearest(&queries, NEIGHBOURS)?;
+    let descriptions = Description::in_files(model, &written.iter().map(|&(_, located)| located).collect::<Vec<_>>())?;
+    let queries =
+        written.iter().zip(&descriptions).map(|((_, located), own)| (snapshot.id_of(located), own.direction.clone()));
+    let queries: Vec<_> = queries.collect();
+    let neighbours = index.nearest(&queries, SHORTLIST)?;
     let prints = written.iter().zip(&queries).map(|((change, located), &(own, _))| FingerprintQuery {
         own,
         body: fingerprint::of_body(&located.function).filter(|_| change.is_novel.contains(&true)),
@@ -66,16 +71,25 @@ pub fn subjects<'a>(
     });
     let sharing = index.sharing(&prints.collect::<Vec<_>>().iter().collect::<Vec<_>>(), SHARING)?;
     let subjects = itertools::izip!(written, queries, neighbours, sharing);
-    Ok(subjects
+    let mut subjects: Vec<_> = subjects
         .map(|((change, located), (id, _), neighbours, sharing)| Subject {
             id,
             located,
             change,
             neighbours,
             sharing,
+            relatives: Vec::new(),
             floors,
         })
-        .collect())
+        .collect();
+
+    let new: Vec<usize> = (0..subjects.len()).filter(|&at| subjects[at].change.status == Status::Added).collect();
+    let queries: Vec<_> =
+        new.iter().map(|&at| (subjects[at].id, &descriptions[at], &subjects[at].neighbours[..])).collect();
+    let relatives = Library::new(snapshot, index, model).relatives(&queries)?;
+    new.into_iter().zip(relatives).for_each(|(at, relatives)| subjects[at].relatives = relatives);
+    subjects.iter_mut().for_each(|subject| subject.neighbours.truncate(NEIGHBOURS));
+    Ok(subjects)
 }
 
 /// What every rule looks at. It can be shared between threads, which the index and the repository cannot.

@@ -1,34 +1,74 @@
-//! Ranks a snapshot's functions by how nearly they do what a given function does.
+//! Finds the functions of a snapshot that do what a given function does. The index's vectors give a shortlist, and a
+//! second stage, which reads the functions themselves, puts it in order.
+
+mod description;
+mod helpers;
+mod ranking;
+mod relatives;
+mod verdict;
 
 use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use crate::index::Index;
+use crate::index::{Hit, Index};
 use crate::model::Model;
 use crate::snapshot::{FunctionId, Located, Snapshot};
+pub use description::Description;
+pub use helpers::Helpers;
+pub use ranking::{Ranked, rank};
+pub use relatives::{Relative, SHORTLIST};
+pub use verdict::{Likeness, RELATED_SCORE};
 
-pub struct Ranked {
-    pub id: FunctionId,
-    pub located: Located,
-    /// From 0 to 1.
-    pub score: f32,
+/// A snapshot as the model sees it. It remembers the functions that it has read, so further queries cost less.
+pub struct Library<'a> {
+    snapshot: &'a Snapshot<'a>,
+    index: &'a Index<'a>,
+    model: &'a Model,
+    helpers: Helpers<'a>,
+    descriptions: FxHashMap<FunctionId, Description>,
 }
 
-/// The `most` functions that are most like `query`, best first. `own` is the query's place in the snapshot, if it
-/// has one, and is never among the answers.
-pub fn rank(
-    snapshot: &Snapshot,
-    index: &Index,
-    model: &Model,
-    query: &Located,
-    own: Option<FunctionId>,
-    most: usize,
-) -> Result<Vec<Ranked>> {
-    let own = own.unwrap_or(FunctionId { file: u32::MAX, ordinal: 0 });
-    let vector = model.embed_functions([&*query.function].into_iter())?.remove(0);
-    let mut ranked = Vec::new();
-    for hit in index.nearest(&[(own, vector)], most.max(1))?.remove(0) {
-        let located = snapshot.function(hit.function)?;
-        ranked.extend(located.map(|located| Ranked { id: hit.function, located, score: hit.score.clamp(0.0, 1.0) }));
+impl<'a> Library<'a> {
+    pub fn new(snapshot: &'a Snapshot<'a>, index: &'a Index<'a>, model: &'a Model) -> Self {
+        Self { snapshot, index, model, helpers: Helpers::new(snapshot, index), descriptions: FxHashMap::default() }
     }
-    Ok(ranked)
+
+    /// A function that cannot be analysed gets no description.
+    fn describe(&mut self, functions: impl Iterator<Item = FunctionId>) -> Result<()> {
+        let (snapshot, unread) = (self.snapshot, functions.filter(|id| !self.descriptions.contains_key(id)));
+        let unread = unread.sorted_unstable().dedup().collect_vec();
+        let read = unread.par_iter().map(|&id| Ok(snapshot.function(id)?.map(|located| (id, located))));
+        let (ids, located): (Vec<_>, Vec<Located>) = read.collect::<Result<Vec<_>>>()?.into_iter().flatten().unzip();
+        self.descriptions
+            .extend(ids.into_iter().zip(Description::in_files(self.model, &located.iter().collect_vec())?));
+        Ok(())
+    }
+
+    /// Each function with the helpers of other files too, if it has any.
+    fn widened(&mut self, functions: &[&Description]) -> Result<Vec<Option<Description>>> {
+        let (mut wider, mut is_wider) = (Vec::new(), Vec::new());
+        for root in functions.iter().map(|description| description.functionality.root()) {
+            let whole = self.helpers.functionality(root)?;
+            is_wider.push(whole.members.iter().any(|member| member.path != root.path));
+            wider.extend(is_wider[is_wider.len() - 1].then_some(whole));
+        }
+        let mut wider = Description::of(self.model, wider)?.into_iter();
+        Ok(is_wider.into_iter().map(|is_wider| if is_wider { wider.next() } else { None }).collect())
+    }
+
+    /// The described functions among these, best first, each by the view of the query that is most like it.
+    fn scored(&self, views: &[&Description], functions: &[FunctionId]) -> Result<Vec<Hit>> {
+        let (ids, others): (Vec<FunctionId>, Vec<_>) =
+            functions.iter().filter_map(|id| Some((id, self.descriptions.get(id)?))).unzip();
+        let mut hits = ids.into_iter().map(|function| Hit { function, score: 0.0 }).collect_vec();
+        for view in views {
+            hits.iter_mut()
+                .zip(view.scores(self.model, &others)?)
+                .for_each(|(hit, score)| hit.score = hit.score.max(score));
+        }
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.function.cmp(&b.function)));
+        Ok(hits)
+    }
 }

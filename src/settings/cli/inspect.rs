@@ -36,6 +36,8 @@ pub enum View {
     Ecfg,
     /// The dependence graph, and the forward slice that search reads
     Slice,
+    /// The helpers of the same file that count as part of the function
+    Calls,
     /// The model's embedding
     Vector,
 }
