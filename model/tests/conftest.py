@@ -3,6 +3,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import onnxruntime
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -34,3 +35,9 @@ def vectors(run):
         return [function["vector"] for function in json.loads(result.stdout)["functions"]]
 
     return of
+
+
+@pytest.fixture(scope="session")
+def library():
+    (path,) = Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.*")
+    return str(path)

@@ -3,17 +3,9 @@
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pytest
-
-
-@pytest.fixture(scope="module")
-def library():
-    (path,) = Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so.*")
-    return str(path)
 
 
 @pytest.fixture

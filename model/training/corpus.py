@@ -1,9 +1,10 @@
-"""Data sets, read through `clonegate features`."""
+"""Data sets, and their features as `clonegate features` writes them."""
 
 import json
 import lzma
 import subprocess
-from collections import Counter
+import tempfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,43 +12,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 
 Integers = NDArray[np.int64]
+Record = dict[str, Any]
 
 
-@dataclass
-class Program:
-    """All the functions of one source text, as one graph."""
+def records(data_set: Path, name: str = "functions") -> list[Record]:
+    with lzma.open(data_set / f"{name}.jsonl.xz") as lines:
+        return [json.loads(line) for line in lines]
 
-    group: str | None
-    """Programs of one group do the same job."""
-    split: str
-    owners: Integers
-    """For each tree node, its statement."""
-    shapes: Integers
-    words: Integers
-    edges: Integers
-    """Rows of kind (0 control, 1 data), source and target."""
 
-    @property
-    def statements(self) -> int:
-        return int(self.owners[-1]) + 1
+def features(tool: Path, programs: Iterable[Record], *flags: str) -> Iterator[Record]:
+    """One for each record, which has `lang` and `code`."""
+    with tempfile.TemporaryFile("w+") as source, tempfile.TemporaryFile("w+") as written:
+        source.writelines(json.dumps({"lang": one["lang"], "code": one["code"]}) + "\n" for one in programs)
+        source.seek(0)
+        subprocess.run([tool, "features", *flags], stdin=source, stdout=written, check=True)
+        written.seek(0)
+        for line in map(json.loads, written):
+            if line["version"] != FEATURES_VERSION:
+                raise ValueError(f"{tool} writes features of version {line['version']}, not {FEATURES_VERSION}")
+            yield line
 
 
 @dataclass
 class Vocabulary:
+    """Row 0 is padding, the known symbols follow in order, and all others share the rows after them."""
+
     symbols: Integers
     """Sorted."""
     shared_rows: int
 
     @classmethod
-    def of(cls, programs: list[Program], size: int, shared_rows: int) -> "Vocabulary":
-        counts: Counter[int] = Counter()
-        for program in programs:
-            counts.update(np.union1d(program.shapes, program.words).tolist())
-        del counts[0]
-        return cls(np.sort([symbol for symbol, _ in counts.most_common(size)]), shared_rows)
+    def of(cls, programs: Iterable[Integers], size: int, shared_rows: int) -> "Vocabulary":
+        """Keeps the symbols that the most programs have."""
+        symbols, counts = np.unique(np.concatenate([np.unique(one) for one in programs]), return_counts=True)
+        counts[symbols == 0] = 0
+        commonest = np.argsort(-counts, kind="stable")[:size]
+        return cls(np.sort(symbols[commonest[counts[commonest] > 1]]), shared_rows)
 
     def __len__(self) -> int:
         return 1 + len(self.symbols) + self.shared_rows
@@ -57,34 +60,5 @@ class Vocabulary:
         rows = 1 + np.where(self.symbols[at] == symbols, at, len(self.symbols) + symbols % self.shared_rows)
         return np.where(symbols == 0, 0, rows)
 
-
-def read(tool: Path, data_set: Path) -> list[Program]:
-    """Reads `functions.jsonl.xz` in the folder. Records without a function are left out."""
-    text = lzma.decompress((data_set / "functions.jsonl.xz").read_bytes())
-    written = subprocess.run([tool, "features"], input=text, stdout=subprocess.PIPE, check=True).stdout
-    programs = []
-    for line, features_line in zip(text.splitlines(), written.splitlines(), strict=True):
-        record, features = json.loads(line), json.loads(features_line)
-        if features["version"] != FEATURES_VERSION:
-            raise ValueError(f"{tool} writes features of version {features['version']}, not {FEATURES_VERSION}")
-        if features["functions"]:
-            group = f"{data_set.name}/{record['group']}" if "group" in record else None
-            programs.append(join(features["functions"], group, record.get("split", "train")))
-    return programs
-
-
-def join(functions: list[dict[str, Any]], group: str | None, split: str) -> Program:
-    sizes: list[int] = []
-    edges = []
-    for function in functions:
-        for kind, name in enumerate(["control_edges", "data_edges"]):
-            edges += [(kind, source + len(sizes), target + len(sizes)) for source, target in function[name]]
-        sizes += function["tree_sizes"]
-    return Program(
-        group,
-        split,
-        owners=np.repeat(np.arange(len(sizes)), sizes),
-        shapes=np.concatenate([function["tree_shapes"] for function in functions]),
-        words=np.concatenate([function["tree_words"] for function in functions]),
-        edges=np.array(edges, dtype=np.int64).reshape(-1, 3),
-    )
+    def manifest(self) -> Record:
+        return {"symbols": self.symbols.tolist(), "shared_rows": self.shared_rows}

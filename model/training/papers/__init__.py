@@ -1,0 +1,1 @@
+"""The networks of three papers on clone detection, and their protocols."""
