@@ -57,7 +57,7 @@ def main() -> None:
             if args.keep:
                 shutil.copytree(repo, args.keep / name)
             check = [args.tool.resolve(), "check", "--base=HEAD^", "--head=HEAD"]
-            command = ["time", "--quiet", "--format=%e s, %U s of CPU, %M kB", "timeout", "60", *check]
+            command = ["time", "--quiet", "--format=%e s, %U s of CPU, %M kB", "timeout", "30", *check]
             run = subprocess.run(command, cwd=repo, capture_output=True, text=True)
         *errors, usage = run.stderr.splitlines()
         outcome = errors[0] if errors else run.stdout.rstrip().rpartition("\n")[2]
