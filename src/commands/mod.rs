@@ -11,6 +11,7 @@ mod index;
 mod init;
 mod inspect;
 mod locate;
+mod measure;
 mod scan;
 mod search;
 
@@ -53,6 +54,7 @@ pub fn run(command: Command) -> Result<Outcome> {
         Command::Scan(settings) => scan::run(&settings)?,
         Command::Search(settings) => search::run(&settings)?,
         Command::Locate(settings) => locate::run(&settings)?,
+        Command::Measure(settings) => measure::run(&settings)?,
         Command::Features(settings) => features::run(&settings)?,
     }
     Ok(Outcome::Passed)
@@ -88,7 +90,7 @@ fn print_to(mut stdout: impl Write, output: &[u8]) -> Result<()> {
 }
 
 fn load_model(options: &ModelOptions) -> Result<Model> {
-    Model::load(options.model.as_deref(), options.device)
+    Ok(Model::load(options.model.as_deref(), options.device)?.notifying(notify))
 }
 
 /// The repository, and the folder of its cache.

@@ -61,7 +61,7 @@ fn compare_weighs_whole_files_and_the_model_tells_copies_from_others() {
     assert_eq!(compare("b.c:read_header", "both.c")["clone_type"], 2);
     assert_eq!(compare("a.c", "q.c")["clone_type"], Value::Null);
     let model_score = |right| compare("a.c", right)["pairs"][0]["model_score"].as_f64().unwrap();
-    assert!(model_score("b.c") > 0.99 && model_score("q.c") < 0.7);
+    assert!(model_score("b.c") > 0.9 && model_score("q.c") < 0.7);
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod features;
 mod index;
 mod inspect;
 mod locate;
+mod measure;
 mod scan;
 mod search;
 mod setup;
@@ -25,6 +26,7 @@ pub use features::*;
 pub use index::*;
 pub use inspect::*;
 pub use locate::*;
+pub use measure::*;
 pub use scan::*;
 pub use search::*;
 pub use setup::*;
@@ -95,6 +97,9 @@ pub enum Command {
     Inspect(Inspect),
     /// Write the model's features for training: JSON Lines of {"lang", "code"} in, one line out for each
     Features(Features),
+    /// Answer many comparisons or searches in one run, for the benchmarks
+    #[command(hide = true)]
+    Measure(Measure),
     /// Print the script by which a shell completes clonegate's commands and flags
     #[command(after_help = "Examples:\n  \
         source <(clonegate completions bash)\n  \
