@@ -20,6 +20,7 @@ pub struct Function {
     pub(super) shape: u64,
     /// The statements' tokens, statement by statement.
     pub(super) owned_tokens: Vec<u32>,
+    pub(super) alternatives: Vec<super::preprocess::Alternatives>,
 }
 
 impl Function {
@@ -58,6 +59,20 @@ impl Function {
     /// The children that are part of the same statement tree as their parent.
     pub fn tree_children(&self, parent: NodeId) -> impl Iterator<Item = NodeId> + use<'_> {
         self.children(parent).filter(|&child| !self.nodes[child].kind.is_group() && !self.is_statement(child))
+    }
+
+    /// If these sibling statements begin with the branches of an `#if`, those branches. Only one of them is built.
+    pub fn alternatives<'a>(&self, siblings: &'a [NodeId]) -> Option<Vec<&'a [NodeId]>> {
+        let start = self.nodes[*siblings.first()?].tokens().start;
+        let split = |bounds: &[usize]| {
+            let ends = bounds[1..].iter().map(|&bound| {
+                siblings.binary_search_by_key(&bound, |&node| self.nodes[node].tokens().end).ok().map(|last| last + 1)
+            });
+            let cuts: Vec<usize> = [Some(0)].into_iter().chain(ends).collect::<Option<_>>()?;
+            Some(cuts.windows(2).map(|cut| &siblings[cut[0]..cut[1]]).collect())
+        };
+        let later = &self.alternatives[self.alternatives.partition_point(|bounds| bounds[0] < start)..];
+        later.iter().take_while(|bounds| bounds[0] == start).find_map(|bounds| split(bounds))
     }
 
     pub fn is_statement(&self, node: NodeId) -> bool {

@@ -26,6 +26,8 @@ pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Functi
     let visible = (0..body).filter(|&at| tokens[at].is_private()).map(|at| (tokens[at].text, at as u32)).collect();
     let mut lowering = Lowering { grammar, source, parsed: &parsed, body, tokens, nodes, visible };
     lowering.body()?;
+    let later = &file.alternatives[file.alternatives.partition_point(|bounds| bounds[0] <= definition.body)..];
+    let inside = later.iter().take_while(|bounds| bounds[0] < definition.tokens.end);
     let mut function = Function {
         name: definition.name.clone(),
         scope: definition.scope.clone(),
@@ -37,6 +39,7 @@ pub(super) fn lower(file: &SourceFile, definition: &Definition) -> Result<Functi
         nodes: lowering.nodes,
         statements: Vec::new(),
         owned_tokens: Vec::new(),
+        alternatives: inside.map(|bounds| bounds.iter().map(|&at| local(at)).collect()).collect(),
     };
     statement::cut(&mut function);
     if function.statements.len() > MAX_STATEMENTS {

@@ -75,6 +75,8 @@ pub struct SourceFile {
     pub definitions: Vec<Definition>,
     pub language: Language,
     pub tokens: Vec<Token>,
+    /// By their first tokens, the outermost first.
+    alternatives: Vec<preprocess::Alternatives>,
     names: OnceLock<FxHashSet<u32>>,
 }
 
@@ -84,9 +86,9 @@ impl SourceFile {
             return Err(Refusal::FileTooLarge);
         }
         let source = Arc::new(Source::decode(bytes));
-        let tokens = preprocess::select_branches(&source, token::lex(&source, language)?);
+        let (tokens, alternatives) = preprocess::select_branches(&source, token::lex(&source, language)?);
         let definitions = outline::definitions(&source, &tokens, language)?;
-        Ok(Self { source, definitions, language, tokens, names: OnceLock::new() })
+        Ok(Self { source, definitions, language, tokens, alternatives, names: OnceLock::new() })
     }
 
     /// The hashes of all the names that the file uses.

@@ -16,12 +16,18 @@ struct Conditional {
     /// Whether the current branch is `#if 0`, or follows one that is kept alone.
     dropped: bool,
     settled: bool,
+    /// Where it begins, and where each of its branches so far ends.
+    bounds: Vec<usize>,
 }
+
+/// The branches of one conditional, as the tokens where each begins and where the last ends.
+pub(super) type Alternatives = Vec<usize>;
 
 /// Every branch is kept, since each is code that someone builds. There are two exceptions: what `#if 0`
 /// and `#if 1` rule out, and the alternatives to a branch that opens or closes a bracket, which would do so twice.
-pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> Vec<Token> {
+pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> (Vec<Token>, Vec<Alternatives>) {
     let mut kept = Mark::default();
+    let mut alternatives: Vec<Alternatives> = Vec::new();
     let mut conditionals: Vec<Conditional> = Vec::new();
     for at in 0..tokens.len() {
         let token = tokens[at];
@@ -41,21 +47,33 @@ pub(super) fn select_branches(source: &Source, mut tokens: Vec<Token>) -> Vec<To
         let never = matches!(name, b"if" | b"elif") && constant(condition) == Some(false);
         let always = matches!(name, b"if" | b"elif") && constant(condition) == Some(true);
         if name.starts_with(b"if") {
-            conditionals.push(Conditional { branch: kept, dropped: never, settled: always });
+            conditionals.push(Conditional { branch: kept, dropped: never, settled: always, bounds: vec![kept.length] });
         } else if (name.starts_with(b"el") || name == b"endif")
-            && let Some(ended) = conditionals.pop()
+            && let Some(mut ended) = conditionals.pop()
         {
             if ended.dropped {
                 kept = ended.branch;
+                while alternatives.pop_if(|inner| inner[inner.len() - 1] > kept.length).is_some() {}
+            }
+            if ended.bounds.last() != Some(&kept.length) {
+                ended.bounds.push(kept.length);
             }
             let settled = ended.settled || kept.open != ended.branch.open;
             if name != b"endif" {
-                conditionals.push(Conditional { branch: kept, dropped: never || settled, settled: settled || always });
+                conditionals.push(Conditional {
+                    branch: kept,
+                    dropped: never || settled,
+                    settled: settled || always,
+                    ..ended
+                });
+            } else if ended.bounds.len() > 2 {
+                alternatives.push(ended.bounds);
             }
         }
     }
     tokens.truncate(kept.length);
-    tokens
+    alternatives.sort_by_key(|bounds| (bounds[0], std::cmp::Reverse(bounds[bounds.len() - 1])));
+    (tokens, alternatives)
 }
 
 fn split_directive(line: &[u8]) -> (&[u8], &[u8]) {

@@ -95,7 +95,8 @@ fn no_encoding_or_odd_space_moves_the_end_of_a_token() {
     let cases = [
         (SHIFT_JIS, "f(\"表\", \"}\", 'ソ', 本); // 能"),
         (SHIFT_JIS, "f(\"濬\", \"}\", a,\u{3000}b); // 濬"),
-        (WINDOWS_1252, "f(\"é\\\"}\", \"…\\\"\", 'é', b);"),
+        (WINDOWS_1252, "f(\"é\\\"}\", \"é\\\"\", 'é', b);"),
+        (WINDOWS_1252, "f(\"…\\\"}\", a, 'é', b);"),
         (WINDOWS_1252, "f(\u{a0}é, \"é\\n\", a,\u{a0}b);"),
         (BIG5, "f(\"功\", a, b, c);"),
         (GBK, "f(\"錦\", a, b, c);"),
