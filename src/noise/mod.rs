@@ -6,7 +6,7 @@ mod plumbing;
 use crate::finding::HeldBack;
 use crate::git::Attributes;
 use crate::snapshot::Located;
-pub use origin::{is_deprecated, is_generated, is_test, is_vendored};
+pub use origin::{is_deprecated, is_generated, is_override, is_test, is_vendored};
 pub use plumbing::is_table;
 
 /// Why no copy of this function is worth a comment. A tree outside git has no attributes.
@@ -15,7 +15,7 @@ pub fn of_function(located: &Located, attributes: Option<&Attributes>) -> Option
         Some(HeldBack::Generated)
     } else if is_vendored(&located.path, attributes) {
         Some(HeldBack::Vendored)
-    } else if is_test(&located.path) || origin::is_test_case(&located.function) {
+    } else if is_test(&located.path) || origin::is_test_case(located) {
         Some(HeldBack::Test)
     } else {
         plumbing::of_function(&located.function)

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::git::{Attribute, Attributes};
 use crate::snapshot::Located;
-use crate::syntax::{Function, Language, Source, Token, TokenKind};
+use crate::syntax::{Language, Source, Token, TokenKind};
 use crate::words::Words;
 
 /// Generators put their notice at the top, at most below a licence.
@@ -38,12 +38,13 @@ pub fn is_test(path: &[u8]) -> bool {
 }
 
 /// C programs often keep a self-test beside the code that it tests.
-pub(super) fn is_test_case(function: &Function) -> bool {
+pub(super) fn is_test_case(located: &Located) -> bool {
+    let function = &*located.function;
     let asserts = || {
-        let names = (0..function.tokens.len()).filter(|&at| function.tokens[at].kind == TokenKind::Name);
-        names.into_iter().any(|at| Words::at(function, at).has_any(&["assert", "expect"]))
+        let mut names = (0..function.tokens.len()).filter(|&at| function.tokens[at].kind == TokenKind::Name);
+        names.any(|at| Words::at(function, at).has_any(&["assert", "expect"]))
     };
-    is_annotated(&function.source, header(function), "Test")
+    is_annotated(&function.source, above_function(located), "Test")
         || (function.language == Language::C && Words::of(&function.name).has_any(&["test", "selftest"]) && asserts())
 }
 
@@ -90,17 +91,26 @@ fn is_notice(line: &[u8]) -> bool {
     speaks_of_itself || ["@generated", "do not edit", "made by gnu bison"].iter().any(|mark| lower.contains(mark))
 }
 
+/// Whether a supertype asks for the method.
+pub fn is_override(located: &Located) -> bool {
+    is_annotated(&located.file.source, above_function(located), "Override")
+}
+
 /// On the function, or on its file's first class.
 fn has_annotation(located: &Located, name: &str) -> bool {
     let Located { function, file, .. } = located;
     let opens_class = |token: &Token| ["class", "interface", "enum"].iter().any(|word| file.source.is(token, word));
     let above_class = || file.tokens.split(opens_class).next().unwrap_or_default();
     function.language == Language::Java
-        && (is_annotated(&file.source, header(function), name) || is_annotated(&file.source, above_class(), name))
+        && [above_function(located), above_class()].iter().any(|tokens| is_annotated(&file.source, tokens, name))
 }
 
-fn header(function: &Function) -> &[Token] {
-    &function.tokens[function.nodes[Function::HEADER].tokens()]
+/// The tokens between the member before the function and the function's body.
+fn above_function(Located { function, file, .. }: &Located) -> &[Token] {
+    let body = file.tokens.partition_point(|token| token.start < function.first_token(function.body()).start);
+    let ends_member =
+        |token: &Token| matches!(token.kind, TokenKind::Semicolon | TokenKind::OpenBrace | TokenKind::CloseBrace);
+    file.tokens[..body].rsplit(ends_member).next().unwrap_or_default()
 }
 
 /// The annotation's name may be qualified.

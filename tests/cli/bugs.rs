@@ -298,3 +298,23 @@ fn backtest_gives_the_shares_and_lists_first_what_is_still_there() {
         "{text}"
     );
 }
+
+#[test]
+fn an_edit_that_says_nothing_of_the_copy_is_no_missed_fix() {
+    let step = "        progress_step(in->progress, 1);\n";
+    let twice = HEADER.replace(step, &step.repeat(2));
+    let other_callee = HEADER.replace("progress_step", "meter_add");
+    let moved = QUEUE.replace("/* more */", "progress_step(in->progress, 1);");
+    let cases: [(&str, &str, &[(&str, &str)]); 3] = [
+        // Of two equal statements one goes, and the copy has only one.
+        (&twice, HEADER, &[("a.c", HEADER)]),
+        // A call gains an argument, and the copy calls something else.
+        (HEADER, &other_callee, &[("a.c", &HEADER.replace("progress, 1)", "progress, 1, 0)"))]),
+        // A statement moves to another function.
+        (HEADER, HEADER, &[("a.c", &HEADER.replace(step, "")), ("q.c", &moved)]),
+    ];
+    for (original, copy, change) in cases {
+        let report = Project::with(&[("a.c", original), ("b.c", copy), ("q.c", QUEUE)]).check(change);
+        assert_eq!(summary(&only("missed-fix", &report)), NOTHING, "{change:?}");
+    }
+}

@@ -1,16 +1,20 @@
 //! From matches to causes: one finding for each paste, and one comment for many pastes of the same code.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::Match;
+use super::substance::is_substantial;
 use crate::change::Status;
 use crate::finding::{HeldBack, Ids, Level, Rule};
 use crate::rules::Subject;
 use crate::snapshot::FunctionId;
+
+const MIN_PASTES_OF_A_FILE: usize = 3;
 
 /// New code in one function, with every place that it matches.
 pub struct Paste<'a> {
@@ -41,7 +45,9 @@ impl<'a> Paste<'a> {
                 Some(paste) if found.verdict.merit == Level::Note && paste.best().verdict.merit > Level::Note => {}
                 Some(paste) => paste.matches.push(found),
                 None => {
-                    pastes.push(Self { subject, level: found.verdict.merit, held_back: None, matches: vec![found] })
+                    let is_slight = found.verdict.merit == Level::Warning && !is_substantial(subject.located, &found);
+                    let level = if is_slight { Level::Note } else { found.verdict.merit };
+                    pastes.push(Self { subject, level, held_back: None, matches: vec![found] });
                 }
             }
         }
@@ -85,8 +91,33 @@ pub fn ids(pastes: &[Paste]) -> Vec<String> {
     pastes.iter().map(id_of).collect()
 }
 
-/// Each paste whose code an earlier one already reports, with that earlier one. Notes are left alone.
+/// Each paste that is reported with another, and that other. Notes are left alone.
 pub fn repeats(pastes: &[Paste]) -> Vec<(usize, usize)> {
+    let same_code: BTreeMap<_, _> = of_same_code(pastes).into_iter().collect();
+    let same_file = of_same_file(pastes, |at| !same_code.contains_key(&at));
+    let followed = same_code.iter().map(|(&at, first)| (at, *same_file.get(first).unwrap_or(first)));
+    followed.chain(same_file.clone()).collect()
+}
+
+/// A file that takes several functions from one other file has one cause. Its warnings go with the largest
+/// paste, and its errors stand by themselves.
+fn of_same_file(pastes: &[Paste], is_free: impl Fn(usize) -> bool) -> BTreeMap<usize, usize> {
+    let posted = (0..pastes.len()).filter(|&at| pastes[at].is_posted() && is_free(at));
+    let files = posted.into_group_map_by(|&at| (pastes[at].subject.id.file, pastes[at].best().original_id.file));
+    let copied =
+        files.into_iter().filter(|((copy, original), all)| copy != original && all.len() >= MIN_PASTES_OF_A_FILE);
+    let with_largest = |(_, all): (_, Vec<usize>)| {
+        let size = |at: usize| (pastes[at].level, pastes[at].best().alignment.pairs.len(), Reverse(at));
+        let largest = all.iter().copied().max_by_key(|&at| size(at)).expect("a group is never empty");
+        all.into_iter()
+            .filter(move |&at| at != largest && pastes[at].level == Level::Warning)
+            .map(move |at| (at, largest))
+    };
+    copied.flat_map(with_largest).collect()
+}
+
+/// Each paste whose code an earlier one already reports, with that earlier one.
+fn of_same_code(pastes: &[Paste]) -> Vec<(usize, usize)> {
     let mut reported: FxHashMap<FunctionId, Vec<(Range<usize>, usize)>> = FxHashMap::default();
     let mut repeats = Vec::new();
     for (at, paste) in pastes.iter().enumerate().filter(|(_, paste)| paste.is_posted()) {

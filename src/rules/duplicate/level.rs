@@ -1,10 +1,9 @@
 //! How much a duplicate matters to a reviewer. docs/rules/duplicate.md states the same rules for users.
 
-use itertools::Itertools;
-
 use super::matching::Size;
 use crate::align::Alignment;
 use crate::finding::Level;
+use crate::noise;
 use crate::snapshot::Located;
 
 const ERROR_LINES: u32 = 20;
@@ -22,10 +21,9 @@ impl Verdict {
     pub fn of(copy: &Located, alignment: &Alignment, size: Size, is_in_same_function: bool) -> Option<Self> {
         let is_edited = alignment.clone_type? == 3;
         let (similarity, vocabulary) = (alignment.similarity, alignment.shared_vocabulary);
-        let shapes = alignment.pairs.iter().map(|pair| copy.function.statements[pair.left].shape).unique().count();
-        // Rows of one or two forms are a table written as statements, and match any other such table.
-        let is_table = alignment.pairs.len() >= 6 && shapes <= 2 + usize::from(alignment.is_whole());
-        if (is_table && is_in_same_function) || (is_edited && vocabulary < 0.25 && similarity < 0.9) {
+        // The rows of a table all match each other.
+        let is_own_row = is_in_same_function && noise::is_table(&copy.function, alignment);
+        if is_own_row || (is_edited && vocabulary < 0.25 && similarity < 0.9) {
             return None;
         }
         let is_close = match (is_edited, alignment.is_whole()) {
@@ -38,7 +36,7 @@ impl Verdict {
         };
         // A long header can lift a stub over the size floor.
         let is_stub = copy.function.body_tokens().len() < MIN_BODY_TOKENS;
-        let merit = if is_stub || (is_table && vocabulary < 0.9) {
+        let merit = if is_stub {
             Level::Note
         } else if !is_edited && alignment.is_whole() && size.lines >= ERROR_LINES {
             Level::Error

@@ -4,6 +4,7 @@ mod cause;
 mod excuse;
 mod level;
 mod matching;
+mod substance;
 mod wording;
 
 use anyhow::Result;
@@ -32,7 +33,7 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
     });
     let mut pastes = pastes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
 
-    pastes.sort_by_key(|paste| std::cmp::Reverse(paste.level));
+    pastes.sort_by_key(|paste| std::cmp::Reverse(paste.best().verdict.merit));
     let mut findings = cause::ids(&pastes)
         .into_iter()
         .zip(&pastes)

@@ -37,8 +37,11 @@ impl Site {
         let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);
         let count =
             |function: &Function, wording| function.statements.iter().filter(|it| it.wording == wording).count();
-        let stays = count(fixed, old.statements[self.anchor].wording);
-        edit.kind == EditKind::Removal && count(copy, copy.statements[self.statement].wording) <= stays
+        let wording = old.statements[self.anchor].wording;
+        let stays = count(fixed, wording);
+        edit.kind == EditKind::Removal
+            && stays < count(old, wording)
+            && count(copy, copy.statements[self.statement].wording) <= stays
     }
 
     /// Whether a variable that the edit frees or tests gets its value in another way in the copy, as from

@@ -12,7 +12,7 @@ use crate::align::{Alignment, Relation};
 use crate::change::{Change, FunctionChange, Status};
 use crate::noise::is_test;
 use crate::snapshot::Located;
-use crate::syntax::{Function, Role, Token, TokenKind};
+use crate::syntax::{Function, Role, Token, TokenKind, hash_of};
 use crate::words::Words;
 
 /// A token this far from the edit counts half.
@@ -26,7 +26,7 @@ const MIN_TELLING_TOKENS: usize = 5;
 pub struct Circumstances {
     new_names: FxHashSet<u32>,
     retired_names: FxHashSet<u32>,
-    /// The wordings of the statements that some function has more of than it had.
+    /// Hashes of the statements that some function has more of than it had.
     gained: FxHashSet<u64>,
     changed_functions: usize,
     intent: Intent,
@@ -38,14 +38,15 @@ impl Circumstances {
         let counts = |function: &&FunctionChange| {
             function.status != Status::Moved && function.new.as_ref().is_some_and(|new| !is_test(&new.path))
         };
-        let wordings =
-            |side: &Option<Located>| side.iter().flat_map(|it| &it.function.statements).map(|it| it.wording).counts();
+        let texts = |side: &Option<Located>| {
+            side.iter().flat_map(|it| (1..it.function.statements.len()).map(|at| text_of(&it.function, at))).counts()
+        };
         let gained = change.functions.iter().flat_map(|function| {
-            let before = wordings(&function.old);
-            wordings(&function.new)
+            let before = texts(&function.old);
+            texts(&function.new)
                 .into_iter()
-                .filter(move |(wording, count)| before.get(wording) < Some(count))
-                .map(|(wording, _)| wording)
+                .filter(move |(text, count)| before.get(text) < Some(count))
+                .map(|(text, _)| text)
         });
         Self {
             gained: gained.collect(),
@@ -130,8 +131,7 @@ impl EditEvidence {
                 != edit.old.clone().any(|at| declares(old, at)),
             moves_elsewhere: edit.kind == EditKind::Removal
                 && edit.longest_old(old).is_some_and(|at| {
-                    old.statements[at].token_count() >= MIN_TELLING_TOKENS
-                        && change.gained.contains(&old.statements[at].wording)
+                    old.statements[at].token_count() >= MIN_TELLING_TOKENS && change.gained.contains(&text_of(old, at))
                 }),
             uses_new_parameter: edit
                 .added(fixed)
@@ -199,6 +199,10 @@ impl Evidence {
             fitting_share: 0.0,
         })
     }
+}
+
+fn text_of(function: &Function, statement: usize) -> u64 {
+    hash_of(function.tokens_of(statement).map(|token| token.text))
 }
 
 fn declares(function: &Function, statement: usize) -> bool {
