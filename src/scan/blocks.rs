@@ -15,6 +15,7 @@ use super::{Survey, candidates};
 use crate::align::{Alignment, Eligibility};
 use crate::noise::is_table;
 use crate::snapshot::FunctionId;
+use crate::syntax::Function;
 
 /// What a block must gain to be looked at. Braces, renamings and edits leave it well below its size.
 const MIN_GAIN: usize = 18;
@@ -79,9 +80,7 @@ fn shared_blocks(left: &Arc<Member>, right: &Arc<Member>, tokens: Range<usize>, 
     for _ in 0..MAX_BLOCKS_PER_STRETCH {
         let Some(within) = open.pop() else { break };
         let eligibility = |at, other| if is_own && other >= at { Eligibility::Barred } else { Eligibility::Counts };
-        let Some(block) = Alignment::block(function, &right.function, within.clone(), MIN_GAIN, eligibility) else {
-            continue;
-        };
+        let Some(block) = nested_block(function, &right.function, within.clone(), eligibility) else { continue };
         let rest = [within.start..block.left.start, block.left.end..within.end];
         let tokens_in =
             |rest: &Range<usize>| rest.clone().map(|at| function.statements[at].token_count()).sum::<usize>();
@@ -92,6 +91,25 @@ fn shared_blocks(left: &Arc<Member>, right: &Arc<Member>, tokens: Range<usize>, 
         }
     }
     found
+}
+
+/// The best block, cut to what could be moved into a function: it never leaves the statement that it starts in, and
+/// does not end between a header and its body.
+fn nested_block(
+    left: &Function,
+    right: &Function,
+    within: Range<usize>,
+    eligibility: impl Fn(usize, usize) -> Eligibility,
+) -> Option<Alignment> {
+    let block = Alignment::block(left, right, within, MIN_GAIN, &eligibility)?;
+    let depth = |at: usize| left.statements.get(at).map_or(0, |statement| statement.depth);
+    let from = |start: usize| {
+        let end = (start..block.left.end).find(|&at| depth(at) < depth(start)).unwrap_or(block.left.end);
+        start..(start..end).rfind(|&at| depth(at + 1) <= depth(at)).map_or(start, |last| last + 1)
+    };
+    let shallower = |&start: &usize| (start..block.left.end).find(|&at| depth(at) < depth(start));
+    let nested = std::iter::successors(Some(block.left.start), shallower).map(from).max_by_key(Range::len)?;
+    if nested == block.left { Some(block) } else { Alignment::block(left, right, nested, MIN_GAIN, eligibility) }
 }
 
 /// Takes blocks of a function that are mostly the same statements for one, the longest of them.
@@ -115,8 +133,7 @@ fn compare(copy: &Piece, reference: &Piece, floors: Floors) -> Option<Copy> {
         true => Eligibility::Counts,
         false => Eligibility::Barred,
     };
-    let block =
-        Alignment::block(copy.function(), reference.function(), copy.statements.clone(), MIN_GAIN, eligibility)?;
+    let block = nested_block(copy.function(), reference.function(), copy.statements.clone(), eligibility)?;
     let is_most = 2 * block.right.len() > reference.statements.len();
     Copy::judge(&copy.member, block, floors).filter(|copy| is_most && copy.piece.overlap(reference) == 0)
 }

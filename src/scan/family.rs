@@ -11,10 +11,14 @@ use crate::noise;
 use crate::snapshot::FunctionId;
 use crate::syntax::{Function, Token};
 
-/// Below this share of common callees, fields, types and literals, code has the same shape by chance.
+/// With this share of common callees, fields, types and literals, two pieces are about the same thing.
 const MIN_VOCABULARY: f32 = 0.6;
-/// Nothing this long has the same shape by chance, whatever its names.
+/// Functions with less may be alike by chance, unless they are long, or have this many forms of statement.
+const MIN_FORMS: usize = 5;
 const LONG_TOKENS: usize = 100;
+/// An edited one needs a few words and tokens more.
+const EDITED_VOCABULARY: f32 = 0.2;
+const EDITED_TOKENS: usize = 70;
 
 #[derive(Clone, Copy)]
 pub struct Floors {
@@ -91,11 +95,7 @@ impl Copy {
         let piece = Piece { member: Arc::clone(member), statements: alignment.left.clone() };
         let (function, tokens) = (piece.function(), piece.tokens().len());
         let is_large = tokens >= floors.tokens && piece.lines().count() as u32 >= floors.lines;
-        let is_same_shape = matches!(alignment.clone_type, Some(1 | 2));
-        let is_close = alignment.similarity >= floors.similarity
-            && (alignment.shared_vocabulary >= MIN_VOCABULARY
-                || (is_same_shape && piece.is_whole() && tokens >= LONG_TOKENS));
-        if !is_large || !is_close {
+        if !is_large || alignment.similarity < floors.similarity || may_be_chance(&piece, &alignment) {
             return None;
         }
         // What differs has to stay, and so has a call.
@@ -110,6 +110,16 @@ impl Copy {
     pub fn clone_type(&self) -> u8 {
         self.alignment.clone_type.unwrap_or(3)
     }
+}
+
+fn may_be_chance(piece: &Piece, alignment: &Alignment) -> bool {
+    let (tokens, vocabulary) = (piece.tokens().len(), alignment.shared_vocabulary);
+    let forms = alignment.pairs.iter().map(|pair| piece.function().statements[pair.left].shape).unique();
+    let is_telling = || match alignment.clone_type {
+        Some(1 | 2) => tokens >= LONG_TOKENS || forms.count() >= MIN_FORMS,
+        _ => tokens >= EDITED_TOKENS && vocabulary >= EDITED_VOCABULARY && forms.count() >= MIN_FORMS,
+    };
+    vocabulary < MIN_VOCABULARY && !(piece.is_whole() && is_telling())
 }
 
 impl Family {

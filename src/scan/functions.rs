@@ -10,7 +10,7 @@ use super::{Survey, candidates};
 use crate::align::Alignment;
 
 /// Edits break the runs around them too, so a sketch sees this much less than an alignment does.
-const SKETCH_SHORTFALL: f32 = 0.3;
+const SKETCH_SHORTFALL: f32 = 0.35;
 
 pub fn families(survey: &Survey) -> Result<Vec<Family>> {
     let (sketches, floors) = (&survey.sketches, survey.floors);

@@ -67,15 +67,27 @@ fn the_floors_can_be_raised() {
 }
 
 #[test]
+fn a_copy_in_which_every_name_differs_is_found() {
+    let keeps = |word: &str| ["void", "struct", "while", "switch", "case", "break", "default"].contains(&word);
+    let words = QUEUE.split_inclusive(|c: char| !c.is_alphabetic());
+    let rename = |part: &str| match part.trim_end_matches(|c: char| !c.is_alphabetic()) {
+        word if word.is_empty() || keeps(word) => part.to_owned(),
+        _ => format!("other_{part}"),
+    };
+    let report = folder(&[("a.c", QUEUE), ("b.c", &words.map(rename).collect::<String>())]).json(&["scan"]);
+    assert_eq!(families(&report), ["16: a.c:3-20, b.c:3-20 T2"]);
+}
+
+#[test]
 fn a_block_is_found_in_other_functions_and_in_its_own() {
     let block = between(HEADER, "    for (size_t", "    if (sum != ");
     let report = folder(&[("a.c", HEADER), ("q.c", &QUEUE.replace("    /* more */\n", block))]).json(&["scan"]);
     assert_eq!(families(&report), ["7: a.c:10-17, q.c:6-13 T1"]);
     assert_eq!(report["families"][0]["kind"], "block");
 
-    // Both are preceded by a `return fail(...)`.
+    // Each follows a `return fail(...)`, but that belongs to another statement.
     let twice = HEADER.replace("    return 0;", &format!("{block}    return 0;"));
-    assert_eq!(families(&folder(&[("a.c", &twice)]).json(&["scan"])), ["8: a.c:9-17, a.c:23-31 T2"]);
+    assert_eq!(families(&folder(&[("a.c", &twice)]).json(&["scan"])), ["7: a.c:10-17, a.c:24-31 T1"]);
 }
 
 #[test]

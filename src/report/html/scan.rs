@@ -77,6 +77,8 @@ fn group(family: &Family) -> Group {
 }
 
 fn pair(reference: &Piece, copy: &Copy) -> Vec<[Option<Line>; 2]> {
+    // A block's copies may each have another part of it.
+    let reference = &Piece { statements: copy.alignment.right.clone(), ..reference.clone() };
     let (left, right, alignment) = (reference.function(), copy.piece.function(), &copy.alignment);
     // Braces belong to no statement, and stay unmarked.
     let unpaired = |piece: &Piece| {
