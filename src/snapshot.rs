@@ -79,10 +79,6 @@ pub fn describe_refusal(definition: &Definition, refusal: Refusal) -> String {
     format!("function `{}` on line {}: {refusal}", definition.name, definition.start_line)
 }
 
-pub fn language_of(file: &File) -> Language {
-    Language::of_path(&file.path).unwrap_or(Language::C)
-}
-
 impl<'repo> Snapshot<'repo> {
     pub fn new(files: Vec<File>, blobs: Blobs<'repo>) -> Self {
         Self {
@@ -95,7 +91,8 @@ impl<'repo> Snapshot<'repo> {
 
     /// The files that the config has read, in the languages that it gives them.
     pub fn configured(mut files: Vec<File>, blobs: Blobs<'repo>, config: &Config) -> Self {
-        files.retain(|file| config.reads(&file.path));
+        let mut reads = config.reader();
+        files.retain(|file| reads(&file.path));
         Self::new(files, blobs).with_extensions(config.extensions())
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -30,12 +30,8 @@ pub fn run(settings: &Accept) -> Result<()> {
     })
 }
 
-fn work_tree(repository: &Repository) -> Result<&Path> {
-    repository.work_tree().context("a bare repository has no work tree to write to\nRun this in a clone.")
-}
-
 fn record(settings: &Accept, repository: &mut Repository, cache: &Path) -> Result<(Vec<Entry>, String)> {
-    let root = work_tree(repository)?.to_owned();
+    let root = config::work_tree(repository)?;
     let paths = Paths::new(&settings.paths).map_err(|cause| anyhow!("{cause}\nWrite --path as in .gitignore."))?;
     let standing = Acceptance::read_all(&repository.dotfiles(Head::WorkTree)?, |_| true)?;
     let is_standing = |id: &String| standing.iter().any(|(_, entry)| entry.as_ref().is_ok_and(|entry| entry.id == *id));
@@ -84,6 +80,7 @@ fn record(settings: &Accept, repository: &mut Repository, cache: &Path) -> Resul
 
     let chosen = chosen.into_iter().unique_by(|entry| entry.id.clone()).collect_vec();
     chosen.iter().try_for_each(|entry| entry.write(&root))?;
+    config::tell_if_ignored(repository, &format!("{}/", acceptance::FOLDER));
     let verdict = match chosen.len() {
         0 => "Nothing was written.".into(),
         count => {
@@ -126,7 +123,7 @@ fn review(settings: &Accept, repository: &mut Repository) -> Result<(Vec<Entry>,
         let hint = if count > 0 { " `clonegate accept --prune` removes those." } else { "" };
         return Ok((entries, format!("{}, {count} stale.{hint}", counted(all, "accepted finding"))));
     }
-    let folder = work_tree(repository)?.join(acceptance::FOLDER);
+    let folder = config::work_tree(repository)?.join(acceptance::FOLDER);
     for ((name, _), _) in stored.iter().zip(&stale).filter(|(_, is_stale)| **is_stale) {
         match std::fs::remove_file(folder.join(name.to_path()?)) {
             Err(error) if error.kind() != std::io::ErrorKind::NotFound => {

@@ -1,6 +1,6 @@
 //! How a command comes by its config, and `clonegate config`, which checks one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -64,6 +64,21 @@ pub(super) fn language_of(file: &Path) -> Result<Language> {
             file.display()
         )
     })
+}
+
+/// Many projects ignore every dotfile, and CI would then never see what was written.
+pub(super) fn tell_if_ignored(repository: &Repository, path: &str) {
+    if repository.is_ignored(path) {
+        notify(&format!("git ignores {path}, so add it with `git add --force`"));
+    }
+}
+
+/// The folder that `init` and `accept` write to.
+pub(super) fn work_tree(repository: &Repository) -> Result<PathBuf> {
+    repository
+        .work_tree()
+        .map(Path::to_owned)
+        .context("a bare repository has no work tree to write to\nRun this in a clone.")
 }
 
 /// The work tree, or the head of a bare repository.

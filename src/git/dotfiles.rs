@@ -59,6 +59,10 @@ impl Repository {
         self.git.workdir()
     }
 
+    pub fn is_ignored(&self, path: &str) -> bool {
+        self.git.is_path_ignored(path).unwrap_or(false)
+    }
+
     pub fn origin_url(&self) -> Option<String> {
         self.git.config().ok()?.get_string("remote.origin.url").ok()
     }

@@ -81,6 +81,17 @@ impl Outliner<'_> {
         (self.floor..end).rev().take_while(|&at| belongs(at)).last().unwrap_or(end)
     }
 
+    /// Braces that hold statements are a function, even if its header is a macro or has a form that is not known.
+    fn unknown_header(&self, open: usize) -> Option<Header> {
+        let close = self.partner(open)?;
+        let inside = std::iter::successors(Some(open + 1), |&at| Some(self.partner(at).unwrap_or(at).max(at) + 1));
+        let mut keywords = inside.take_while(|&at| at < close).filter(|&at| self.tokens[at].kind == TokenKind::Keyword);
+        keywords.find(|&at| self.is_any(at, &["return", "if", "for", "while", "goto"]))?;
+        let start = self.declaration_start(open);
+        let name = (start..open).find(|&at| self.tokens[at].kind == TokenKind::Name).unwrap_or(open);
+        Some(Header { start, name, parameters: open..open })
+    }
+
     /// Where braces do not balance, layout is the better witness of where a function ends.
     fn end_by_indentation(&self, header: &Header, open: usize) -> usize {
         let depth = |at: usize| self.source.indentation(&self.tokens[at]).len();
@@ -110,7 +121,11 @@ pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language)
         types.pop_if(|(_, close)| close.is_some_and(|close| close < at));
         if tokens[at].kind == TokenKind::OpenBrace {
             outliner.enclosing_type = types.last().map(|&(name, _)| name);
-            match (language.grammar().table.classify_brace)(&outliner, at) {
+            let opening = match (language.grammar().table.classify_brace)(&outliner, at) {
+                Opening::Other if balanced => outliner.unknown_header(at).map_or(Opening::Other, Opening::Function),
+                opening => opening,
+            };
+            match opening {
                 Opening::Type(name) => types.push((name, outliner.partner(at))),
                 Opening::Other => {}
                 Opening::Function(header) => {

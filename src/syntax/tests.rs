@@ -42,6 +42,12 @@ fn attributes_hide_no_function_and_make_none() {
 }
 
 #[test]
+fn statements_under_a_header_of_no_known_form_are_a_function() {
+    let code = "MAIN_ENTRY { if (a) b(); }\nint table[] = { 1, 2 };\nextern \"C\" { int f() { return 1; } }";
+    assert_eq!(outline(C, code), ["MAIN_ENTRY 1-1", "f 3-3"]);
+}
+
+#[test]
 fn the_functions_of_a_cpp_header_are_found() {
     let code = r#"namespace n { template <class T, int N = 3> class API(x) Vec final : public Base<T> {
 public:

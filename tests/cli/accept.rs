@@ -36,6 +36,14 @@ fn an_accepted_finding_passes_and_is_named_once() {
 }
 
 #[test]
+fn an_entry_that_git_would_ignore_is_pointed_out() {
+    let (project, ids) = with_two_copies();
+    project.write(".gitignore", ".*");
+    assert!(project.run(&["accept", &ids[0], "--reason=x"]).stderr.contains("git ignores .clonegate/accepted/"));
+    assert!(project.run(&["init"]).stderr.contains("git ignores .clonegate.yml"));
+}
+
+#[test]
 fn the_stored_format_does_not_change() {
     let (project, _) = with_two_copies();
     project.run(&["accept", "--path=*.c", "--reason=Intended"]);

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use clap::ValueEnum;
 use itertools::Itertools;
 
@@ -22,10 +22,8 @@ const PIPELINE: &str = include_str!("gitlab-ci.yml");
 
 pub fn run(settings: &Init) -> Result<()> {
     let mut repository = Repository::open(&settings.repo, Vec::new())?;
-    let root = repository
-        .work_tree()
-        .context("a bare repository has no work tree to write to\nRun this in a clone.")?
-        .to_owned();
+    let root = config::work_tree(&repository)?;
+    config::at(&mut repository, None, Head::WorkTree, &GitAccess::default())?;
     let forge = settings.forge.or_else(|| forge_of(&repository, &root));
     let mode = settings.mode.to_possible_value().expect("no mode is hidden");
     let mut files = vec![
@@ -46,6 +44,7 @@ pub fn run(settings: &Init) -> Result<()> {
     for ((name, text), existing) in files.iter().zip(existing) {
         let Some(existing) = existing else {
             create(&root.join(name), text)?;
+            config::tell_if_ignored(&repository, name);
             lines.push(format!("Wrote {name}"));
             continue;
         };
@@ -57,7 +56,6 @@ pub fn run(settings: &Init) -> Result<()> {
             ));
         }
     }
-    config::at(&mut repository, None, Head::WorkTree, &GitAccess::default())?;
 
     next.insert(0, "Run `clonegate backtest` to see what the gate would have said of past commits.".into());
     if forge.is_some() && publisher() == "OWNER" {

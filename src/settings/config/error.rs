@@ -31,7 +31,14 @@ pub fn parse_yaml<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T> {
 /// The name that is most like `word`.
 pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word: String = word.to_lowercase().chars().take(64).collect();
-    let likeness = |name: &str| strsim::jaro_winkler(&word, name) + strsim::sorensen_dice(&word, name);
+    // By its letters alone, `ignore` would be nearest to its opposite.
+    let meant = match &*word {
+        "ignore" | "ignored" | "skip" => "exclude",
+        "false" | "no" | "none" | "disabled" => "off",
+        "info" => "note",
+        _ => &word,
+    };
+    let likeness = |name: &str| strsim::jaro_winkler(meant, name) + strsim::sorensen_dice(meant, name);
     names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
@@ -49,6 +56,8 @@ fn explain(message: &str) -> (String, String) {
     let Some((cause, expected)) = message.rsplit_once(", expected ") else {
         let next = if message.contains("alias") || message.contains("anchor") {
             "Put a pattern that begins with * in quotes."
+        } else if message.contains("cannot start any token") || message.contains("tab character") {
+            "Indent with spaces, never tabs, and put a value that begins with @, % or ` in quotes."
         } else {
             "Correct the YAML there."
         };
@@ -59,7 +68,9 @@ fn explain(message: &str) -> (String, String) {
         Some((path, what, word.strip_suffix('`')?))
     });
     let Some((path, what, word)) = unknown else {
-        let expected = expected.replace("a sequence", "a list, such as [a, b]");
+        let expected = expected
+            .replace("a sequence", "a list, such as [a, b]")
+            .replace("a YAML tag starting with '!'", "one word");
         // YAML takes a leading ! for a tag and a leading # for a comment, and leaves no value.
         let quotes = if cause.ends_with("``") { " Put a value that begins with ! or # in quotes." } else { "" };
         return (cause.into(), format!("Write {expected}.{quotes}"));

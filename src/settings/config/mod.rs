@@ -161,7 +161,13 @@ impl Config {
 
     /// Whether a file is indexed, and compared with.
     pub fn reads(&self, path: &[u8]) -> bool {
-        (self.include.is_empty() || self.include.contains(path)) && !self.exclude.contains(path)
+        self.reader()(path)
+    }
+
+    /// The same for a whole tree, whose files should come in order.
+    pub fn reader(&self) -> impl FnMut(&[u8]) -> bool {
+        let (mut is_included, mut is_excluded) = (self.include.tester(), self.exclude.tester());
+        move |path| (self.include.is_empty() || is_included(path)) && !is_excluded(path)
     }
 
     /// Whether a change to a file is checked.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::scalar::checked;
 
-const EXPECTED: &str = "a pattern as in .gitignore, such as vendor/ or \"*.gen.c\"";
+const EXPECTED: &str = "a pattern as in .gitignore, such as src/vendor/ or \"*.gen.c\"";
 
 /// A pattern that matches a folder takes in all that is below it.
 #[derive(Clone)]
@@ -30,7 +30,13 @@ impl Paths {
             let pattern = pattern.as_ref();
             let (not, path) = pattern.split_at(usize::from(pattern.starts_with('!')));
             // In .gitignore these would match nothing, without a word.
-            if path.trim().is_empty() || path.starts_with('#') || path.split('/').any(|part| part == "..") {
+            let is_for_windows =
+                path.as_bytes().windows(2).any(|pair| pair[0] == b'\\' && pair[1].is_ascii_alphanumeric());
+            if is_for_windows
+                || path.trim().is_empty()
+                || path.starts_with('#')
+                || path.split('/').any(|part| part == "..")
+            {
                 return Err(format!("`{pattern}` is not {EXPECTED}"));
             }
             let path = match path.strip_prefix('.') {
@@ -49,6 +55,25 @@ impl Paths {
 
     pub fn contains(&self, file: &[u8]) -> bool {
         self.deepest_match(file).is_some()
+    }
+
+    /// Like `contains`, but it tests a folder once for all the files that follow each other in it.
+    pub fn tester(&self) -> impl FnMut(&[u8]) -> bool {
+        let (mut folder, mut is_contained) = (Vec::new(), false);
+        move |file| {
+            if self.is_empty() {
+                return false;
+            }
+            let own = self.0.matched(file.to_path_lossy(), false);
+            if !own.is_none() {
+                return own.is_ignore();
+            }
+            let around = &file[..file.rfind_byte(b'/').unwrap_or(0)];
+            if around != folder {
+                (folder, is_contained) = (around.into(), self.contains(file));
+            }
+            is_contained
+        }
     }
 
     /// The file itself, or the folder around it, that the patterns name. The deepest decides, so `!` can take a

@@ -20,6 +20,9 @@ fn an_error_has_its_line_and_the_nearest_name() {
         ("exclude: vendor", "line 1: exclude: invalid type", "a list"),
         ("extensions:\n  .x: c\n  inc: c", "line 3: extensions: bad value `inc`", "such as .inc"),
         ("extensions:\n  .x: jav", "line 2: extensions..x: unknown value", "Did you mean `java`?"),
+        ("ignore: [a]", "line 1: unknown key `ignore`", "Did you mean `exclude`?"),
+        ("exclude:\n\t- a", "line 2: ", "never tabs"),
+        ("exclude: ['src\\gen']", "line 1: exclude[0]: bad value", "src/vendor/"),
         ("version: 2", "line 1: version: bad value `2`", "newer clonegate"),
         ("mode: block\nmode: observe", "duplicate key `mode`", "Correct"),
         (&format!("exclude: {}", "[".repeat(100_000)), "line 1: more than 64 brackets", "Close"),
@@ -49,6 +52,8 @@ fn paths_are_written_as_in_gitignore() {
     for path in ["a.c", "x/src/a.c", "src/x/gen/a.c", "lib/a.pb.c"] {
         assert_eq!(state(path), (false, false), "{path}");
     }
+    let in_order = ["src/a.c", "src/gen/a.c", "src/gen/mine.c", "src/gen/z.c", "src/z.c", "z.c"].map(str::as_bytes);
+    assert_eq!(in_order.map(config.reader()), [true, false, true, false, true, false]);
     assert_eq!(state("lib/sdk/x/a.c"), (true, false));
 }
 

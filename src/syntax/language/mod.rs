@@ -22,11 +22,6 @@ pub enum Language {
 }
 
 impl Language {
-    /// By the usual extensions alone.
-    pub fn of_path(path: &[u8]) -> Option<Self> {
-        super::Extensions::default().language_of(path)
-    }
-
     pub(super) fn grammar(self) -> &'static Grammar {
         static C: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(&c::TABLE));
         static JAVA: LazyLock<Grammar> = LazyLock::new(|| Grammar::new(&java::TABLE));
