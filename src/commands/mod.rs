@@ -12,6 +12,7 @@ mod init;
 mod inspect;
 mod locate;
 mod measure;
+mod records;
 mod scan;
 mod search;
 

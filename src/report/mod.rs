@@ -5,6 +5,7 @@ pub mod annotations;
 pub mod backtest;
 pub mod codequality;
 pub mod comparison;
+mod excerpt;
 pub mod html;
 pub mod hunks;
 pub mod inspection;

@@ -54,7 +54,7 @@ pub fn render_index(stats: &IndexStats, skipped: &[Skipped]) -> String {
     skipped_lines(skipped).chain([summary]).join("\n")
 }
 
-fn skipped_lines(skipped: &[Skipped]) -> impl Iterator<Item = String> {
+pub(super) fn skipped_lines(skipped: &[Skipped]) -> impl Iterator<Item = String> {
     skipped.iter().map(|skipped| format!("skipped {}: {}", plain(&skipped.path), plain(&skipped.reason)))
 }
 
