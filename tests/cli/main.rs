@@ -8,6 +8,7 @@ mod config;
 mod duplicate;
 mod errors;
 mod locate;
+mod noise;
 mod output;
 mod project;
 mod properties;
