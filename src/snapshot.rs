@@ -24,6 +24,12 @@ struct Outlined {
     functions: Vec<OnceLock<Option<Located>>>,
 }
 
+impl Outlined {
+    fn new(file: Arc<SourceFile>) -> Box<Self> {
+        Box::new(Self { functions: vec![OnceLock::new(); file.definitions.len()], file })
+    }
+}
+
 /// A function of a snapshot: the file's position in it, and the function's in the file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FunctionId {
@@ -115,13 +121,32 @@ impl<'repo> Snapshot<'repo> {
         FunctionId { file: file as u32, ordinal: located.ordinal }
     }
 
+    /// Remembers a function that was parsed from `file`, if that is one of this revision's.
+    pub fn keep(&self, file: &File, located: &Located) {
+        let outlined = self
+            .slot_of(file)
+            .and_then(|slot| slot.get_or_init(|| Some(Outlined::new(Arc::clone(&located.file)))).as_ref());
+        if let Some(outlined) = outlined {
+            outlined.functions[located.ordinal as usize].get_or_init(|| Some(located.clone()));
+        }
+    }
+
+    /// The functions of a file that have been parsed so far.
+    pub fn parsed_in(&self, file: &File) -> Vec<&Located> {
+        let outlined = self.slot_of(file).and_then(OnceLock::get).into_iter().flatten();
+        outlined.flat_map(|outlined| &outlined.functions).filter_map(OnceLock::get).flatten().collect()
+    }
+
+    fn slot_of(&self, file: &File) -> Option<&OnceLock<Option<Box<Outlined>>>> {
+        let at = self.files.binary_search_by(|own| own.path.cmp(&file.path)).ok()?;
+        (self.files[at].blob == file.blob).then(|| &self.outlined[at])
+    }
+
     /// `None` for a function that cannot be analysed, which the index lists as skipped.
     pub fn function(&self, id: FunctionId) -> Result<Option<Located>> {
         let (file, outlined) = (&self.files[id.file as usize], &self.outlined[id.file as usize]);
         if outlined.get().is_none() {
-            let read = self.read(file)?.ok().map(|file| {
-                Box::new(Outlined { functions: vec![OnceLock::new(); file.definitions.len()], file: Arc::new(file) })
-            });
+            let read = self.read(file)?.ok().map(|file| Outlined::new(Arc::new(file)));
             outlined.get_or_init(|| read);
         }
         let Some(outlined) = outlined.get().and_then(Option::as_ref) else { return Ok(None) };
