@@ -58,6 +58,10 @@ impl FileDifference {
         };
         let parse = |side: &Option<Side>| side.as_ref().map(|side| side.parse(number)).unwrap_or_default();
         let ((old_versions, _), (new_versions, unreadable)) = (parse(&old), parse(&new));
+        // The index and the rules will want these again.
+        for (file, version) in change.new.iter().cartesian_product(&new_versions) {
+            snapshot.keep(file, &version.located);
+        }
         let files = [old, new].map(|side| side.map(|side| side.outline));
         Ok(Self { files, old: old_versions, new: new_versions, added_lines: added_lines.into(), unreadable })
     }

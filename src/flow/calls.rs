@@ -53,7 +53,7 @@ const MAX_NAMESAKES: usize = 12;
 /// Its functions are parsed as they are asked for.
 pub struct CallGraph {
     path: BString,
-    file: Arc<SourceFile>,
+    pub file: Arc<SourceFile>,
     functions: Vec<OnceLock<Result<Located, Refusal>>>,
     by_name: FxHashMap<u32, Vec<usize>>,
 }

@@ -13,7 +13,7 @@ use crate::flow::{CallGraph, Functionality};
 use crate::git::File;
 use crate::model::{Features, Model};
 use crate::snapshot::{Snapshot, Unreadable, describe_refusal};
-use crate::syntax::{Language, SourceFile};
+use crate::syntax::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct BlobKey {
@@ -67,10 +67,13 @@ type Parsed = (BlobFacts, Vec<Option<Features>>);
 /// A blob that the clone lacks gives nothing, since a later fetch may bring it.
 pub fn analyse(files: &[&File], snapshot: &Snapshot, model: &Model, progress: &ProgressBar) -> Result<Vec<BlobFacts>> {
     let parse_file = |file: &&File| {
-        let parsed = match snapshot.read(file)? {
-            Err(Unreadable::Absent) => None,
-            read => Some(parse(file, BlobKey::of(file, snapshot), read, model)),
+        let known = snapshot.parsed_in(file);
+        let calls = match known.is_empty() {
+            true => snapshot.read(file)?.map(|source| CallGraph::new(file.path.as_bstr(), &Arc::new(source))),
+            false => Ok(CallGraph::around(&known)),
         };
+        let is_absent = matches!(calls, Err(Unreadable::Absent));
+        let parsed = (!is_absent).then(|| parse(BlobKey::of(file, snapshot), calls, model));
         progress.inc(1);
         Ok(parsed)
     };
@@ -98,16 +101,15 @@ fn embed(parsed: Vec<Parsed>, model: &Model) -> Result<Vec<BlobFacts>> {
 }
 
 /// A refused function keeps its place, with no features, no fingerprints and a vector of zeros.
-fn parse(file: &File, key: BlobKey, source: Result<SourceFile, Unreadable>, model: &Model) -> Parsed {
+fn parse(key: BlobKey, calls: Result<CallGraph, Unreadable>, model: &Model) -> Parsed {
     let mut summary = BlobSummary { key, functions: 0, with_parse_errors: 0, cut_for_model: 0, refusals: Vec::new() };
-    let parsed: Vec<_> = match source.map(Arc::new) {
+    let parsed: Vec<_> = match calls {
         Err(reason) => {
             summary.refusals.push(reason.to_string());
             Vec::new()
         }
-        Ok(source) => {
-            let calls = CallGraph::new(file.path.as_bstr(), &source);
-            let parsed = source.definitions.par_iter().enumerate().with_min_len(8).map(|(ordinal, definition)| {
+        Ok(calls) => {
+            let parsed = calls.file.definitions.par_iter().enumerate().with_min_len(8).map(|(ordinal, definition)| {
                 let located = calls.parsed(ordinal).map_err(|refusal| describe_refusal(definition, refusal))?;
                 let function = &*located.function;
                 let mut fingerprints = fingerprint::of_statements(function, |_| true);
