@@ -3,6 +3,7 @@
 
 mod correspondence;
 mod names;
+mod narrow;
 mod path;
 mod statement;
 mod tokens;
@@ -91,10 +92,14 @@ impl Alignment {
         let body = if left.shape() == right.shape() && sizes.0 == sizes.1 {
             (1..sizes.0).map(|at| (at, at)).collect()
         } else {
-            let is_equal = |a: usize, b: usize| sides.have_same_text(a + 1, b + 1);
-            let pairs =
-                whole_path((sizes.0 - 1, sizes.1 - 1), usize::MAX, is_equal, |a, b| sides.matched_weight(a + 1, b + 1));
-            pairs.into_iter().map(|(a, b)| (a + 1, b + 1)).collect::<Vec<_>>()
+            let align = |(rows, columns): narrow::Area| {
+                let (top, side) = (rows.start, columns.start);
+                let is_equal = |a: usize, b: usize| sides.have_same_text(top + a, side + b);
+                let gain = |a, b| sides.matched_weight(top + a, side + b);
+                let pairs = whole_path((rows.len(), columns.len()), usize::MAX, is_equal, gain);
+                pairs.into_iter().map(move |(a, b)| (top + a, side + b))
+            };
+            narrow::parts(sides, (1..sizes.0, 1..sizes.1)).into_iter().flat_map(align).collect::<Vec<_>>()
         };
         Self::judge(sides, 0..sizes.0, 0..sizes.1, [(0, 0)].into_iter().chain(body).collect())
     }
@@ -109,7 +114,9 @@ impl Alignment {
         eligibility: impl Fn(usize, usize) -> Eligibility,
     ) -> Option<Self> {
         let sides = Sides { left, right };
-        let first = (within.start.max(1), 1);
+        let area = (within.start.max(1)..within.end, 1..right.statements.len());
+        let (rows, columns) = narrow::window(sides, area, |a, b| eligibility(a, b) == Eligibility::Counts);
+        let (first, sizes) = ((rows.start, columns.start), (rows.len(), columns.len()));
         let gain = |row: usize, column: usize| {
             let (a, b) = (first.0 + row, first.1 + column);
             let eligibility = Some(eligibility(a, b)).filter(|&eligibility| eligibility != Eligibility::Barred)?;
@@ -121,7 +128,6 @@ impl Alignment {
         let skip = |function: &Function, at: usize| {
             SKIP_COST * TOKEN * function.statements[at].token_count().min(MAX_SKIPPED_TOKENS) as i32
         };
-        let sizes = (within.end.saturating_sub(first.0), right.statements.len() - 1);
         let (score, pairs) =
             best_path(sizes, gain, |row| skip(left, first.0 + row), |column| skip(right, first.1 + column));
         let mut pairs: Vec<_> = pairs.into_iter().map(|(row, column)| (first.0 + row, first.1 + column)).collect();
