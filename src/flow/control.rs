@@ -92,7 +92,27 @@ impl Builder<'_> {
 
     fn sequence(&mut self, nodes: impl IntoIterator<Item = NodeId>, next: Point) -> Point {
         let nodes: Vec<_> = nodes.into_iter().collect();
-        nodes.into_iter().rfold(next, |next, node| self.statement(node, next))
+        let (mut groups, mut at) = (Vec::new(), 0);
+        while at < nodes.len() {
+            let branches = self.function.alternatives(&nodes[at..]).unwrap_or_default();
+            let length = branches.iter().map(|branch| branch.len()).sum::<usize>().max(1);
+            groups.push((nodes[at], branches));
+            at += length;
+        }
+        groups.into_iter().rfold(next, |next, (node, branches)| match branches.is_empty() {
+            true => self.statement(node, next),
+            false => self.either(&branches, next),
+        })
+    }
+
+    /// Only one branch of an `#if` is built, so none leads to another.
+    fn either(&mut self, branches: &[&[NodeId]], next: Point) -> Point {
+        let fork = self.junction();
+        for branch in branches.iter().rev() {
+            let first = self.sequence(branch.iter().copied(), next);
+            self.link(fork, first);
+        }
+        fork
     }
 
     fn nested_statements(&self, node: NodeId) -> Vec<NodeId> {

@@ -155,3 +155,10 @@ fn a_data_edge_is_added_only_where_no_edge_is() {
     let edges = graph.statement_edges(&function);
     assert_eq!((edges.control, edges.data), (vec![(0, 1), (1, 2), (2, 3)], vec![(1, 3)]));
 }
+
+#[test]
+fn the_branches_of_a_preprocessor_conditional_run_side_by_side() {
+    let body = "int x;\n#if A\n#ifdef B\nx = 1;\n#else\nx = 2;\n#endif\na();\n#elif C\nreturn;\n#else\nx = 3;\n#endif\nuse(x);";
+    assert_flow(C, body, &["int x; => x = 1; | x = 2; | return; | x = 3;", "x = 1; => a();", "a(); => use(x);"]);
+    assert_sources(C, body, "use(x);", &["x = 1;", "x = 2;", "x = 3;"]);
+}
