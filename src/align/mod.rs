@@ -141,7 +141,9 @@ impl Alignment {
 
     /// Pairs two given statements, and aligns what stands within `reach` statements of them.
     pub fn around(left: &Function, right: &Function, (a, b): (usize, usize), reach: usize) -> Self {
-        let sides = Sides { left, right };
+        // The cost is the square of the reach.
+        const MAX_REACH: usize = 256;
+        let (sides, reach) = (Sides { left, right }, reach.min(MAX_REACH));
         // Walking outwards, with a small cost for each skip, pairs the nearest of equal statements.
         let side = |room: (usize, usize), at: &dyn Fn(usize, usize) -> (usize, usize)| {
             let gain = |i: usize, j: usize| {
