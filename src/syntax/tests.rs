@@ -79,6 +79,7 @@ fn what_the_grammars_lack_is_still_parsed_as_its_own_statement() {
         "char __user *p = (char __force __user *)q;",
         "z_const char *text UNUSED = 0;",
         "CHECK(a, <, , undo(););",
+        "log(CODE(7) \"a\" QUOTE(b), c);",
         "typeof(*p) copy = *p;",
         "[[fallthrough]];",
         "std::swap(a, b);",

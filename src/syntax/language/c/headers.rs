@@ -71,7 +71,9 @@ fn prototype(file: &Outliner, span: Range<usize>) -> Option<Header> {
     let is_attribute = keyword.is_some_and(|at| !outermost(file, at..header.name).any(|at| is_plain_name(file, at)))
         && !declares_parameters(file, &header.parameters);
     let is_data = before().any(|at| file.is(at, "="))
-        || after.take_while(|&at| !file.is(at, "->")).any(|at| file.is_any(at, &["=", ","]) || file.is_any(at, TYPES));
+        || after
+            .take_while(|&at| !file.is(at, "->"))
+            .any(|at| file.is_any(at, &["=", ",", ":"]) || file.is_any(at, TYPES));
     (!is_data && !is_attribute).then(|| Header { start: file.header_start(header.name), ..header })
 }
 

@@ -72,6 +72,9 @@ pub fn repair(body: &Body, respelling: &mut Respelling) {
             b"::" if body.kind(at - 1) == Some(Name) => omit(at..at + 2, respelling),
             b"..." if body.is_any(at + 2, ":") => omit(at..at + 2, respelling),
             b"*" if body.is_any(at - 1, "goto") => omit(at..at + 1, respelling),
+            b"(" if body.kind(at - 1) == Some(Name) && is_part_of_string(body, at) => {
+                omit(at - 1..body.close(at).unwrap_or(at) + 1, respelling)
+            }
             b"(" if body.kind(at - 1) == Some(Name) => {
                 repair_arguments(body, at, respelling);
                 at + 1
@@ -94,6 +97,12 @@ fn omit(tokens: Range<usize>, respelling: &mut Respelling) -> usize {
     tokens.end
 }
 
+/// The call in `CODE(7) "text"`.
+fn is_part_of_string(body: &Body, open: usize) -> bool {
+    let is_string = |at: usize| body.kind(at) == Some(TokenKind::String);
+    body.close(open).is_some_and(|close| is_string(close + 1) || is_string(open.wrapping_sub(2)))
+}
+
 fn is_word(body: &Body, at: usize) -> bool {
     match body.kind(at) {
         Some(Keyword) => body.is_any(at, TAGS) || body.is_any(at, QUALIFIERS),
@@ -112,7 +121,7 @@ fn end_bare_statement(body: &Body, at: usize, respelling: &mut Respelling) -> bo
     let is_assignment = body.kind(next) == Some(Name) && body.is_any(next + 1, "=") && next > at + 4;
     let ends_block = body.kind(next) == Some(CloseBrace) && !body.is_any(at - 1, "{");
     let is_statement = body.kind(at) == Some(Name)
-        && body.is_any(at - 1, "; { }")
+        && (body.is_any(at - 1, "; { }") || respelling.inserted.get(&at).is_some_and(|text| text == ";"))
         && (next > at + 1 || is_upper_case(body.text(at)))
         && (is_use || is_assignment || ends_block)
         && !respelling.inserted.contains_key(&next);
