@@ -83,7 +83,7 @@ pub fn subjects<'a>(
         })
         .collect();
 
-    let new: Vec<usize> = (0..subjects.len()).filter(|&at| subjects[at].change.status == Status::Added).collect();
+    let new: Vec<usize> = (0..subjects.len()).filter(|&at| duplicate::may_be_a_rewrite(&subjects[at])).collect();
     let queries: Vec<_> =
         new.iter().map(|&at| (subjects[at].id, &descriptions[at], &subjects[at].neighbours[..])).collect();
     let relatives = Library::new(snapshot, index, model).relatives(&queries)?;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::level::Verdict;
+use super::rewrite;
 use crate::align::{Alignment, Eligibility};
 use crate::change::span_of;
 use crate::finding::Level;
@@ -51,6 +52,11 @@ pub fn may_hold_a_copy(subject: &Subject) -> bool {
         && (subject.novel_tokens(all.clone()).0 >= MIN_BLOCK_GAIN || is_mostly_novel(subject, all))
 }
 
+/// Whether the function as a whole is new and large enough. Its helpers do not count, or every wrapper would.
+pub fn may_be_a_rewrite(subject: &Subject) -> bool {
+    may_hold_a_copy(subject) && is_mostly_novel(subject, 0..subject.located.function.statements.len())
+}
+
 /// Whether the change wrote most of these statements.
 pub fn is_mostly_novel(subject: &Subject, statements: Range<usize>) -> bool {
     let (novel, all) = subject.novel_tokens(statements);
@@ -72,9 +78,14 @@ pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -
     if whole.as_ref().is_some_and(|whole| whole.verdict.merit > Level::Note) {
         return whole.into_iter().collect();
     }
+    let relative = rewrite::relative(subject, original_id);
+    let rewritten = relative.and_then(|relative| rewrite::judge(subject, relative, Alignment::whole(function, other)));
+    if rewritten.as_ref().is_some_and(|rewritten| rewritten.verdict.merit > Level::Note) {
+        return rewritten.into_iter().collect();
+    }
     // Two functions that are only loosely alike may still share one block to the letter.
     let blocks = blocks(subject, other).filter_map(judge).collect_vec();
-    match whole {
+    match whole.or(rewritten.filter(|_| blocks.is_empty())) {
         Some(whole) if blocks.iter().all(|block| block.verdict.merit == Level::Note) => vec![whole],
         _ => blocks,
     }

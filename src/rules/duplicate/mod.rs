@@ -4,6 +4,7 @@ mod cause;
 mod excuse;
 mod level;
 mod matching;
+mod rewrite;
 mod substance;
 mod wording;
 
@@ -16,6 +17,7 @@ use crate::finding::Finding;
 use crate::snapshot::FunctionId;
 use cause::Paste;
 use matching::Match;
+pub(super) use matching::may_be_a_rewrite;
 
 /// A neighbour that is further than this is not worth aligning.
 const MIN_NEIGHBOUR_SCORE: f32 = 0.7;
@@ -24,7 +26,9 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
     let suspects = context.subjects.par_iter().filter(|subject| matching::may_hold_a_copy(subject));
     let pastes = suspects.map(|subject| {
         let mut matches = matches_of(context, subject)?;
-        matches.retain(|found| !is_later_copy(context, found, subject));
+        matches.retain(|found| {
+            !is_later_copy(context, found, subject) && !rewrite::is_part_of_one(context, subject, found)
+        });
         let mut pastes = Paste::group(subject, matches);
         for paste in &mut pastes {
             paste.held_back = excuse::find(context, paste);
@@ -47,8 +51,16 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
 
 fn matches_of(context: &Context, subject: &Subject) -> Result<Vec<Match>> {
     let neighbours = subject.neighbours.iter().filter(|hit| hit.score >= MIN_NEIGHBOUR_SCORE);
-    let candidates: Vec<FunctionId> =
-        subject.sharing.iter().chain(neighbours).map(|hit| hit.function).chain([subject.id]).unique().collect();
+    let relatives = subject.relatives.iter().map(|relative| relative.id);
+    let candidates: Vec<FunctionId> = subject
+        .sharing
+        .iter()
+        .chain(neighbours)
+        .map(|hit| hit.function)
+        .chain(relatives)
+        .chain([subject.id])
+        .unique()
+        .collect();
     let matches = candidates.into_par_iter().map(|id| {
         let original = context.candidate(id, subject.located)?;
         let original = original.filter(|it| !context.config.boundaries.separate(&it.path, &subject.located.path));

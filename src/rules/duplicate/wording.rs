@@ -4,27 +4,36 @@ use itertools::Itertools;
 
 use super::cause::Paste;
 use super::matching::Match;
-use crate::align::Relation;
-use crate::finding::{Finding, Message, Place, Rename, Rule, Share};
+use super::rewrite;
+use crate::align::{Correspondence, Link, Relation};
+use crate::finding::{Finding, Level, Message, Place, Rename, Rule, Share};
 
 pub fn finding(id: String, paste: &Paste) -> Finding {
     let (best, copy) = (paste.best(), paste.subject.located);
-    let differing = |found: &Match| {
-        let rows = found.alignment.rows().into_iter();
-        rows.filter(|&(left, _, relation)| {
-            left != Some(0) && relation.is_none_or(|relation| relation == Relation::Edited)
-        })
+    let differing = |found: &Match, side: usize| match correspondence(paste, found) {
+        Some(correspondence) => correspondence.differing(side),
+        None => {
+            let rows = found.alignment.rows().into_iter().filter(|&(left, _, relation)| {
+                left != Some(0) && relation.is_none_or(|relation| relation == Relation::Edited)
+            });
+            rows.filter_map(|(left, right, _)| [left, right][side]).collect_vec()
+        }
     };
-    let mut location = Place::showing(copy, best.alignment.left.clone(), differing(best).filter_map(|row| row.0));
+    let renames = match correspondence(paste, best) {
+        Some(found) => found.renames.iter().map(|(to, from)| Rename { from: from.clone(), to: to.clone() }).collect(),
+        None => Rename::all(&best.alignment, &copy.function, &best.original.function),
+    };
+    let mut location = Place::showing(copy, best.alignment.left.clone(), differing(best, 0).into_iter());
     let is_on_added_line = location.move_to_added_line(&paste.subject.change.added_lines);
-    let related = paste.matches.iter().unique_by(|found| found.original_id).map(|found| {
-        Place::showing(&found.original, found.alignment.right.clone(), differing(found).filter_map(|row| row.1))
-    });
+    let related =
+        paste.matches.iter().unique_by(|found| found.original_id).map(|found| {
+            Place::showing(&found.original, found.alignment.right.clone(), differing(found, 1).into_iter())
+        });
     let related = related.collect_vec();
     let finding = Finding {
         clone_type: best.alignment.clone_type,
         similarity: Share(best.alignment.similarity),
-        renames: Rename::all(&best.alignment, &copy.function, &best.original.function),
+        renames,
         is_on_added_line,
         ..Finding::new(
             id,
@@ -45,6 +54,9 @@ pub fn mark_as_repeat(findings: &mut [Finding], repeat: usize, first: usize) {
 
 fn message(paste: &Paste, finding: &Finding) -> Message {
     let (best, location, original) = (paste.best(), &finding.location, &finding.related[0]);
+    if let Some(found) = correspondence(paste, best) {
+        return rewrite_message(found, best.verdict.merit, finding);
+    }
     let kind = match finding.clone_type {
         Some(1) => "an exact copy".into(),
         Some(2) if finding.renames.is_empty() => "a copy (with other values)".into(),
@@ -64,4 +76,49 @@ fn message(paste: &Paste, finding: &Finding) -> Message {
         1 => message.words("."),
         blocks => message.words(format!(". It is the largest of {blocks} such blocks.")),
     }
+}
+
+fn correspondence<'a>(paste: &'a Paste, found: &Match) -> Option<&'a Correspondence> {
+    let relative = rewrite::relative(paste.subject, found.original_id);
+    relative.filter(|_| found.alignment.clone_type == Some(4)).map(|relative| &relative.correspondence)
+}
+
+/// It names the helpers that count as part of either side, and the weightiest steps that are written differently.
+fn rewrite_message(found: &Correspondence, merit: Level, finding: &Finding) -> Message {
+    const EXAMPLES: usize = 2;
+    const LONGEST_EXAMPLE: usize = 30;
+    let with_helpers = |message: Message, side: &crate::flow::Functionality| {
+        let names = side.members[1..].iter().map(|helper| &helper.function.name).take(3).enumerate();
+        let named =
+            names.fold(message, |message, (at, name)| message.words(if at == 0 { " (with " } else { ", " }).code(name));
+        named.words(match side.members.len() {
+            1 => "",
+            2..=4 => ")",
+            _ => " and others)",
+        })
+    };
+    let message = with_helpers(Message::default().code(&finding.location.function), &found.left);
+    let message = message.words(if merit > Level::Note { " is a rewrite of " } else { " resembles " });
+    let message = with_helpers(message.function(&finding.related[0]), &found.right);
+    let message = message.words(format!(": {} of their steps correspond.", finding.similarity));
+
+    let statements = |link: &Link| {
+        [
+            (found.left.function(link.left.member), link.left.statement),
+            (found.right.function(link.right.member), link.right.statement),
+        ]
+    };
+    let is_telling = |link: &&Link| {
+        let [left, right] = statements(link).map(|(function, at)| &function.statements[at]);
+        link.is_complete && left.shape != right.shape && left.token_count().max(right.token_count()) <= LONGEST_EXAMPLE
+    };
+    let telling = found.links.iter().filter(is_telling).sorted_by_key(|link| std::cmp::Reverse(link.weight));
+    let examples =
+        telling.unique_by(|link| link.left).unique_by(|link| link.right).take(EXAMPLES).sorted_by_key(|link| link.left);
+    examples.fold(message, |message, link| {
+        let [left, right] =
+            statements(link).map(|(function, at)| (function.display_statement(at), function.line_of(at)));
+        let message = message.words(" ").code(left.0).words(format!(" (line {}) stands for ", left.1));
+        message.code(right.0).words(format!(" (line {}).", right.1))
+    })
 }
