@@ -10,7 +10,8 @@ use crate::flow::Functionality;
 use crate::flow::form::{Form, Head, Origin, Scope, Step, Term};
 
 /// Every step is set beside every other, so longer forms are not compared.
-pub const MAX_STEPS: usize = 400;
+const MAX_STEPS: usize = 400;
+const MAX_TERMS: usize = 6_000;
 /// The parts of a longer sum or condition are paired in their order.
 const MAX_PERMUTED_PARTS: usize = 6;
 
@@ -70,7 +71,9 @@ impl Correspondence {
     fn of(left: Functionality, right: Functionality) -> Option<Self> {
         let forms = [Form::of(&left), Form::of(&right)];
         let outlines = [forms[0].outline(), forms[1].outline()];
-        if outlines.iter().any(|outline| outline.len() > MAX_STEPS) {
+        let sizes =
+            outlines.each_ref().map(|outline| outline.iter().map(|(step, _)| 1 + step.term.size()).sum::<usize>());
+        if outlines.iter().any(|outline| outline.len() > MAX_STEPS) || sizes.iter().any(|&size| size > MAX_TERMS) {
             return None;
         }
         // The first round takes any variable for any other. Its pairs elect the map that the second round keeps to.
@@ -91,10 +94,9 @@ impl Correspondence {
             let is_complete = weight == a.term.size().max(b.term.size());
             links.push(Link { left: a.origin, right: b.origin, weight, is_complete });
         }
-        let (mut terms, mut all_words) = (0, 0);
+        let mut all_words = 0;
         for (form, outline) in forms.iter().zip(&outlines) {
             for (step, _) in outline {
-                terms += 1 + step.term.size();
                 step.term.each(&mut |term| all_words += usize::from(word(form, term).is_some()));
             }
         }
@@ -118,7 +120,7 @@ impl Correspondence {
         Some(Self {
             renames: renames.unique().collect(),
             unlinked: [0, 1].map(unlinked),
-            similarity: (2 * matched) as f32 / terms.max(1) as f32,
+            similarity: (2 * matched) as f32 / (sizes[0] + sizes[1]).max(1) as f32,
             shared_vocabulary: if all_words == 0 { 1.0 } else { (2 * words) as f32 / all_words as f32 },
             substance: substance.into_values().sum(),
             links,

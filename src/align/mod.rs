@@ -13,7 +13,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::syntax::{Function, Kind, Token};
-pub use correspondence::{Correspondence, Link, MAX_STEPS};
+pub use correspondence::{Correspondence, Link};
 pub use names::NameMap;
 use path::{best_path, whole_path};
 use statement::{Sides, TOKEN};

@@ -1,12 +1,9 @@
 //! `clonegate features`: the models' inputs for a data set, so that training needs no parser of its own.
 
-use std::io::{BufRead, Write};
-
-use anyhow::{Context, Result};
-use itertools::Itertools;
-use rayon::prelude::*;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::records;
 use crate::flow::{CallGraph, Functionality};
 use crate::model::features;
 use crate::model::statements::Statements;
@@ -42,19 +39,10 @@ struct Traits {
 }
 
 pub fn run(settings: &Features) -> Result<()> {
-    let mut output = std::io::stdout().lock();
-    for lines in &std::io::stdin().lock().lines().zip(1_usize..).chunks(256) {
-        let written = lines.collect_vec().into_par_iter().map(|(line, number)| {
-            let program = serde_json::from_str(&line?);
-            let program = program.with_context(|| format!("line {number} is not an object with `lang` and `code`"))?;
-            let line = line_of(program, settings.kind).unwrap_or_default();
-            Ok(serde_json::to_string(&Line { version: features::VERSION, ..line })?)
-        });
-        for line in written.collect::<Result<Vec<_>>>()? {
-            writeln!(output, "{line}")?;
-        }
-    }
-    Ok(())
+    records::answer_each(|program| Line {
+        version: features::VERSION,
+        ..line_of(program, settings.kind).unwrap_or_default()
+    })
 }
 
 fn line_of(program: Program, kind: FeatureKind) -> Option<Line> {

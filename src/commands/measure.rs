@@ -10,10 +10,13 @@ use serde_json::json;
 use super::{compare, load_model, notify, open_repository, print, read_functions};
 use crate::flow::{CallGraph, Functionality};
 use crate::index::{self, Unwritable};
-use crate::model::Model;
+use crate::model::{Features, Model};
 use crate::settings::{Measure, Measurement, RepositoryOptions, Target};
 use crate::similar::{Description, Library};
 use crate::snapshot::{FunctionId, Snapshot};
+
+/// As many as indexing gives the model.
+const FILES_AT_ONCE: usize = 64;
 
 pub fn run(settings: &Measure) -> Result<()> {
     let model = load_model(&settings.model)?;
@@ -72,19 +75,21 @@ fn ranks(
 
 /// Parsing is not counted, and nor is the engine's start.
 fn speed(model: &Model, lines: &[String]) -> Result<String> {
-    let mut all = Vec::new();
-    for functions in lines.iter().filter_map(|line| read_functions(&target(line)).ok()) {
-        let calls = CallGraph::around(&functions.iter().collect_vec());
-        all.extend(functions.iter().map(|root| Functionality::in_file(root, &calls)));
+    let (mut count, mut feature_seconds, mut network_seconds) = (0, 0.0, 0.0);
+    model.embed(&[&Features::default()])?;
+    for group in lines.chunks(FILES_AT_ONCE) {
+        let mut all = Vec::new();
+        for functions in group.iter().filter_map(|line| read_functions(&target(line)).ok()) {
+            let calls = CallGraph::around(&functions.iter().collect_vec());
+            all.extend(functions.iter().map(|root| Functionality::in_file(root, &calls)));
+        }
+        let started = Instant::now();
+        let features = all.iter().map(|one| model.features(one)).collect_vec();
+        feature_seconds += started.elapsed().as_secs_f64();
+        let started = Instant::now();
+        count += model.embed(&features.iter().collect_vec())?.len();
+        network_seconds += started.elapsed().as_secs_f64();
     }
-    let started = Instant::now();
-    let features = all.iter().map(|one| model.features(one)).collect_vec();
-    let feature_seconds = started.elapsed().as_secs_f64();
-    let features = features.iter().collect_vec();
-    model.embed(&features[..features.len().min(1)])?;
-    let started = Instant::now();
-    model.embed(&features)?;
-    let network_seconds = started.elapsed().as_secs_f64();
-    let figures = json!({"functions": all.len(), "engine": model.backend(), "feature_seconds": feature_seconds, "network_seconds": network_seconds});
+    let figures = json!({"functions": count, "engine": model.backend(), "feature_seconds": feature_seconds, "network_seconds": network_seconds});
     Ok(figures.to_string())
 }

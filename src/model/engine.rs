@@ -64,6 +64,8 @@ impl Engine {
         let engine = Self { backend, environment: builder.with_telemetry(false).build()? };
         if backend == Backend::Cuda {
             engine.session_builder(backend).map_err(|error| {
+                let error = error.to_string();
+                let error = error.trim_end();
                 anyhow!("--device cuda found no usable GPU: {error}\nInstall the NVIDIA driver and the GPU build of ONNX Runtime, or use --device cpu.")
             })?;
         }

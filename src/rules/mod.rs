@@ -13,7 +13,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use crate::change::{Change, FunctionChange, Status};
-use crate::finding::Finding;
+use crate::finding::{Finding, Level, Rule};
 use crate::git::{Attributes, Oid, Repository};
 use crate::index::{FingerprintQuery, Hit, Index, fingerprint};
 use crate::model::Model;
@@ -134,12 +134,16 @@ impl Context<'_> {
 /// The gravest findings come first, and then by place. The count is that of the ancestors which a shallow
 /// clone had, if more were wanted.
 pub fn findings(context: &Context, index: &Index, past: &Past) -> Result<(Vec<Finding>, Option<usize>)> {
-    let (copied_bugs, history_cut_after) = copied_bug::find(context, past)?;
+    // A rule that is off wherever the change writes has nothing to say.
+    let is_on =
+        |rule| context.subjects.iter().any(|it| context.config.level(rule, &it.located.path, Level::Note).is_some());
+    let (copied_bugs, history_cut_after) =
+        if is_on(Rule::CopiedBug) { copied_bug::find(context, past)? } else { Default::default() };
     let rules = [
-        duplicate::find(context)?,
-        missed_fix::find(context, index, past.messages)?,
+        if is_on(Rule::Duplicate) { duplicate::find(context)? } else { Vec::new() },
+        if is_on(Rule::MissedFix) { missed_fix::find(context, index, past.messages)? } else { Vec::new() },
         copied_bugs,
-        paste_slip::find(context)?,
+        if is_on(Rule::PasteSlip) { paste_slip::find(context)? } else { Vec::new() },
     ];
     let mut findings = rules.concat();
     findings.sort_by_key(|finding| {

@@ -43,16 +43,9 @@ impl Lowering<'_> {
 
     /// In `x = helper()`, the helper's steps set `x` themselves.
     pub fn redirect_result(&mut self, result: usize, target: usize) -> bool {
-        fn redirect(step: &mut Step, result: usize, target: &Term) {
-            step.term.substitute(result, target);
-            step.body.iter_mut().chain(&mut step.otherwise).for_each(|step| redirect(step, result, target));
-        }
-        let is_result = self.variables[result].name.is_none();
-        let own = self.frame.origin.member;
-        for step in self.steps.iter_mut().rev().take_while(|step| is_result && step.origin.member != own) {
-            redirect(step, result, &Term::leaf(Head::Variable(target as u32)));
-        }
-        is_result
+        let (is_result, own) = (self.variables[result].name.is_none(), self.frame.origin.member);
+        let helper_steps = self.steps.iter_mut().rev().take_while(|step| is_result && step.origin.member != own);
+        helper_steps.map(|step| step.substitute(result, &Term::leaf(Head::Variable(target as u32)))).sum::<usize>() > 0
     }
 
     fn is_being_read(&self, member: usize) -> bool {

@@ -141,6 +141,12 @@ impl Step {
         self.inner().for_each(|step| step.each_term(visit));
     }
 
+    /// Puts `value` for a variable here and in the steps inside, and says how often.
+    fn substitute(&mut self, variable: usize, value: &Term) -> usize {
+        let inner = self.body.iter_mut().chain(&mut self.otherwise).map(|step| step.substitute(variable, value));
+        inner.sum::<usize>() + self.term.substitute(variable, value)
+    }
+
     /// Whether it is, or holds, a `break` or `continue` that leads out of it.
     fn escapes_by(&self, jump: Action) -> bool {
         let catches = self.is_loop() || (self.action, jump) == (Action::Switch, Action::Break);

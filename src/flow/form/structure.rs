@@ -18,8 +18,8 @@ fn tidy(steps: Vec<Step>, implied: Option<Action>) -> Vec<Step> {
         {
             return_early(&mut step, result);
         }
-        // What follows a jump is dead, unless it is jumped to.
-        if leaves(Some(&step)) && !rest.iter().any(is_target) {
+        // Other dead code stays, since it may be the alternative of an `#if`.
+        if leaves(Some(&step)) && rest.len() == 1 && rest[0].term.variable().is_some() {
             rest.clear();
         }
         match step.action {

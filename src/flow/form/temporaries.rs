@@ -96,14 +96,9 @@ impl Inliner<'_> {
             term.variable().into_iter().for_each(|it| self.usage[it].mentions = self.usage[it].mentions + uses - 1);
         });
         for (step, effects) in later[first..].iter_mut().filter(|(_, effects)| touches(effects)) {
-            substitute(step, variable, value);
+            step.substitute(variable, value);
             *effects = Effects::of_step(step, self.variables);
         }
         true
     }
-}
-
-fn substitute(step: &mut Step, variable: usize, value: &Term) {
-    step.term.substitute(variable, value);
-    step.body.iter_mut().chain(&mut step.otherwise).for_each(|inner| substitute(inner, variable, value));
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::level::Verdict;
 use super::rewrite;
+use super::substance::is_substantial;
 use crate::align::{Alignment, Eligibility};
 use crate::change::span_of;
 use crate::finding::Level;
@@ -75,13 +76,16 @@ pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -
     };
     let may_be_whole = original_id != subject.id && is_mostly_novel(subject, 0..function.statements.len());
     let whole = may_be_whole.then(|| Alignment::whole(function, other)).and_then(judge);
-    if whole.as_ref().is_some_and(|whole| whole.verdict.merit > Level::Note) {
-        return whole.into_iter().collect();
-    }
     let relative = rewrite::relative(subject, original_id);
     let rewritten = relative.and_then(|relative| rewrite::judge(subject, relative, Alignment::whole(function, other)));
-    if rewritten.as_ref().is_some_and(|rewritten| rewritten.verdict.merit > Level::Note) {
+    let is_posted = |found: &Option<Match>| found.as_ref().is_some_and(|found| found.verdict.merit > Level::Note);
+    // An edited copy that is worth a comment as such is told as such.
+    let stands = is_posted(&whole)
+        && whole.as_ref().is_some_and(|it| it.alignment.clone_type < Some(3) || is_substantial(subject.located, it));
+    if is_posted(&rewritten) && !stands {
         return rewritten.into_iter().collect();
+    } else if is_posted(&whole) {
+        return whole.into_iter().collect();
     }
     // Two functions that are only loosely alike may still share one block to the letter.
     let blocks = blocks(subject, other).filter_map(judge).collect_vec();

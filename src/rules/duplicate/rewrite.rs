@@ -4,9 +4,16 @@ use super::level::Verdict;
 use super::matching::Match;
 use crate::align::Alignment;
 use crate::finding::Level;
+use crate::noise;
 use crate::rules::{Context, Subject};
 use crate::similar::{Likeness, Relative};
 use crate::snapshot::FunctionId;
+
+/// The matching terms that a rewrite needs: few if it is close, and more if it is not.
+const MIN_SUBSTANCE: usize = 30;
+const MIN_LOOSE_SUBSTANCE: usize = 45;
+const CLOSE_SIMILARITY: f32 = 0.9;
+const SAME_FILE_SIMILARITY: f32 = 0.95;
 
 pub fn relative<'a>(subject: &'a Subject, id: FunctionId) -> Option<&'a Relative> {
     subject.relatives.iter().find(|relative| relative.id == id)
@@ -15,7 +22,7 @@ pub fn relative<'a>(subject: &'a Subject, id: FunctionId) -> Option<&'a Relative
 /// `tokens` aligns the two functions from end to end.
 pub fn judge(subject: &Subject, relative: &Relative, tokens: Alignment) -> Option<Match> {
     let found = &relative.correspondence;
-    let is_rewrite = relative.likeness.is_type_4(found, &tokens);
+    let is_rewrite = relative.likeness.is_type_4(found, &tokens) && deserves_a_comment(relative);
     let confidence = found.similarity * (relative.score + found.shared_vocabulary) / 2.0;
     subject.floors.admits_likeness(Some(4), found.similarity).then(|| Match {
         original: found.right.root().clone(),
@@ -25,11 +32,25 @@ pub fn judge(subject: &Subject, relative: &Relative, tokens: Alignment) -> Optio
     })
 }
 
+/// Authors know their own file, so what is nearly the same there is a variant on purpose. A short override is what its
+/// type must have anyway.
+fn deserves_a_comment(relative: &Relative) -> bool {
+    let found = &relative.correspondence;
+    let (copy, original) = (found.left.root(), found.right.root());
+    let is_variant = copy.path == original.path
+        && (copy.function.name == original.function.name
+            || found.similarity.min(found.shared_vocabulary) < SAME_FILE_SIMILARITY);
+    let is_close = found.similarity >= CLOSE_SIMILARITY && !noise::is_override(copy);
+    relative.likeness == Likeness::Rewrite
+        && !is_variant
+        && found.substance >= if is_close { MIN_SUBSTANCE } else { MIN_LOOSE_SUBSTANCE }
+}
+
 /// Whether the subject is a helper of a new function that is, with it, a rewrite of the same original. That is one
 /// cause, and is reported at the caller.
 pub fn is_part_of_one(context: &Context, subject: &Subject, found: &Match) -> bool {
     let callers = context.subjects.iter().filter(|other| other.id != subject.id);
-    callers.filter_map(|caller| relative(caller, found.original_id)).any(|relative| {
-        relative.likeness == Likeness::Rewrite && relative.correspondence.left.position(subject.located).is_some()
-    })
+    let mut rewrites =
+        callers.filter_map(|caller| relative(caller, found.original_id)).filter(|it| deserves_a_comment(it));
+    found.verdict.merit < Level::Error && rewrites.any(|it| it.correspondence.left.position(subject.located).is_some())
 }
