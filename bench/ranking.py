@@ -16,6 +16,8 @@ from data_sets import Record
 DISTRACTORS = 20_000
 MIN_DISTRACTOR_TOKENS = 30
 PARTNER_ANSWERS = 10
+DIRECT_SAMPLE = 5
+"""The ranking by the query alone is measured on one query in so many."""
 
 
 def main() -> None:
@@ -38,11 +40,11 @@ def main() -> None:
             continue
         with tempfile.TemporaryDirectory() as folder:
             queries = repository_of_programs(args.tool, Path(folder), chosen)
-            asked = range(0, len(chosen), args.every)
             sizes = Counter(record["group"] for record in chosen)
             # A program's other functions take up answers too.
             top = 2 * max(sizes.values())
             for way, flags in {"": [], ", by the query alone": ["--direct"]}.items():
+                asked = range(0, len(chosen), args.every * (DIRECT_SAMPLE if flags else 1))
                 found = iter(ranks(Path(folder), [queries[at] for at in asked if queries[at]], top, *flags))
                 scores = [precision(chosen, at, next(found), sizes) if queries[at] else 0 for at in asked]
                 print(f"POJ-104, {title}{way}: MAP@R {100 * mean(scores):.1f} ({len(scores)} queries)", flush=True)

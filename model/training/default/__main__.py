@@ -18,7 +18,7 @@ def main() -> None:
     parser.add_argument(
         "--clones", type=Path, required=True, help="the folder that holds OWNER+NAME of repositories.txt"
     )
-    parser.add_argument("--tool", type=Path, required=True, help="the clonegate binary")
+    parser.add_argument("--tool", type=lambda path: Path(path).resolve(), required=True, help="the clonegate binary")
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
@@ -33,7 +33,7 @@ def main() -> None:
     print(f"dev MAP@R before training: {dev_map_at_r(network, lessons):.1f}", flush=True)
     train_salience(network, lessons, steps=300)
     print(f"with the traits' salience: {dev_map_at_r(network, lessons):.1f}", flush=True)
-    train_table(network, lessons, steps=800)
+    train_table(network, lessons, steps=1000)
     print(f"with the table: {dev_map_at_r(network, lessons):.1f}", flush=True)
     network.export(args.output)
 

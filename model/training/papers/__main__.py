@@ -15,7 +15,7 @@ def main() -> None:
     parser.add_argument("protocol", choices=PROTOCOLS)
     parser.add_argument("networks", choices=NETWORKS, nargs="+")
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds the data sets")
-    parser.add_argument("--tool", type=Path, required=True, help="the clonegate binary")
+    parser.add_argument("--tool", type=lambda path: Path(path).resolve(), required=True, help="the clonegate binary")
     parser.add_argument("--output", type=Path, required=True, help="a folder")
     parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--seed", type=int, default=1)

@@ -15,7 +15,7 @@ class Tcccd(Network):
     optimizer = torch.optim.Adamax
 
     def __init__(self, vocabulary: Vocabulary, branches: str = "both", width: int = 64, layers: int = 2) -> None:
-        kinds = {"both": [Attention, Convolution], "transformer": [Attention], "convolution": [Convolution]}[branches]
+        kinds = BRANCHES[branches]
         super().__init__(vocabulary, width, len(kinds) * width, [])
         self.node = nn.Linear(width, width)
         self.layers = nn.ModuleList(nn.ModuleList(kind(width) for kind in kinds) for _ in range(layers))
@@ -80,3 +80,10 @@ class Convolution(nn.Module):
         columns = states.transpose(1, 2)
         result: Tensor = self.output(states + (self.values(columns) * self.gates(columns).sigmoid()).transpose(1, 2))
         return result
+
+
+BRANCHES: dict[str, list[type[Attention | Convolution]]] = {
+    "both": [Attention, Convolution],
+    "transformer": [Attention],
+    "convolution": [Convolution],
+}
