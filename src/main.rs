@@ -1,4 +1,5 @@
-use std::process::ExitCode;
+use std::ffi::c_int;
+use std::io::Write;
 
 use clap::Parser;
 use clonegate::commands::{self, Outcome};
@@ -9,12 +10,30 @@ use libmimalloc_sys::{mi_calloc, mi_free, mi_malloc, mi_realloc};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const COULD_NOT_CHECK: u8 = 2;
+const PASSED: c_int = 0;
+const FAILED: c_int = 1;
+const COULD_NOT_CHECK: c_int = 2;
 
-fn main() -> ExitCode {
+unsafe extern "C" {
+    safe fn _exit(status: c_int) -> !;
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    fn mallopt(parameter: c_int, value: c_int) -> c_int;
+}
+
+fn main() {
+    let status = run();
+    std::io::stdout().flush().ok();
+    // Every file is closed by now, and ONNX Runtime's destructors would take a tenth of a warm check.
+    _exit(status);
+}
+
+fn run() -> c_int {
     let command = Cli::parse().command;
     // SAFETY: no other thread exists yet, and neither library has been used.
     unsafe {
+        // With M_TOP_PAD the heap grows in large steps. Starting ONNX Runtime would otherwise take 2,000 of them.
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        mallopt(-2, 16 << 20);
         let allocator =
             tree_sitter::Allocator { malloc: mi_malloc, calloc: mi_calloc, realloc: mi_realloc, free: mi_free };
         tree_sitter::set_allocator(Some(allocator));
@@ -29,12 +48,12 @@ fn main() -> ExitCode {
         commands::run(command)
     };
     match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(run).map(|thread| thread.join()) {
-        Ok(Ok(Ok(Outcome::Passed))) => return ExitCode::SUCCESS,
-        Ok(Ok(Ok(Outcome::Failed))) => return ExitCode::FAILURE,
+        Ok(Ok(Ok(Outcome::Passed))) => return PASSED,
+        Ok(Ok(Ok(Outcome::Failed))) => return FAILED,
         Ok(Ok(Err(error))) => commands::print_error(&error),
         // A panic has printed its own message.
         Ok(Err(_)) => {}
         Err(error) => commands::print_error(&error.into()),
     }
-    ExitCode::from(COULD_NOT_CHECK)
+    COULD_NOT_CHECK
 }
