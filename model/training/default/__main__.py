@@ -31,9 +31,9 @@ def main() -> None:
     )
     network = Network(lessons.typical(), size=32_768, shared_rows=4_096, dimensions=128)
     print(f"dev MAP@R before training: {dev_map_at_r(network, lessons):.1f}", flush=True)
-    train_salience(network, lessons, steps=300)
+    train_salience(network, lessons, steps=280)
     print(f"with the traits' salience: {dev_map_at_r(network, lessons):.1f}", flush=True)
-    train_table(network, lessons, steps=1000)
+    train_table(network, lessons, steps=600)
     print(f"with the table: {dev_map_at_r(network, lessons):.1f}", flush=True)
     network.export(args.output)
 

@@ -42,7 +42,7 @@ class Network(nn.Module):
         self.own = nn.Parameter(torch.zeros(len(self.vocabulary)))
         # Random rows keep the cosines of the traits themselves, so training starts from there.
         self.table = nn.Parameter(torch.randn(len(self.vocabulary), dimensions) / dimensions**0.5)
-        self.vector_share = 0.5
+        self.vector_share = 0.4
 
     def bags(self, examples: list[Example], views: list[tuple[int, View]]) -> Bags:
         parts = [view_of(examples[at], view) for at, view in views]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from .. import corpus
 from ..corpus import Record
 
-FILES_PER_REPOSITORY = 1000
+FILES_PER_REPOSITORY = 600
 LARGEST_FILE = 200_000
 COMMITS_BACK = 1500
 """The earlier version of a file is this far back, or half of a shorter history."""

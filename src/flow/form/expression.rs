@@ -139,6 +139,12 @@ impl Lowering<'_> {
         // A target is spelled twice, so one with an assignment inside could double at every level.
         let again = if target.is_pure() { target.clone() } else { Term::nothing() };
         match value {
+            // `a = b = 0` sets each of them.
+            Some(inner) if sign == b"=" && self.afterwards.is_some() && inner.assignment().is_some() => {
+                let value = inner.parts[usize::from(inner.parts[1].value().is_some())].clone();
+                self.push(Action::Do, inner);
+                Term::assign(target, value)
+            }
             Some(value) if sign == b"=" => Term::assign(target, value),
             Some(value) => Term::assign(target, operation(&sign[..sign.len() - 1], vec![again, value])),
             None => {

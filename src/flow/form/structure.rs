@@ -3,6 +3,8 @@
 
 use std::collections::VecDeque;
 
+use itertools::Itertools;
+
 use super::{Action, Head, Step, Term, leaves};
 
 pub(super) fn tidy_function(steps: Vec<Step>) -> Vec<Step> {
@@ -17,6 +19,10 @@ fn tidy(steps: Vec<Step>, implied: Option<Action>) -> Vec<Step> {
             rest.front().filter(|next: &&Step| next.action == Action::Return).and_then(|next| next.term.variable())
         {
             return_early(&mut step, result);
+        }
+        if rest.front().is_some_and(|guard| step.action == Action::If && is_settled_by(&step, guard)) {
+            let guard = rest.pop_front().expect("it was just seen");
+            settle(&mut step, &guard);
         }
         // Other dead code stays, since it may be the alternative of an `#if`.
         if leaves(Some(&step)) && rest.len() == 1 && rest[0].term.variable().is_some() {
@@ -98,6 +104,39 @@ fn return_early(step: &mut Step, result: usize) {
     }
 }
 
+/// Whether every way through a branch ends by setting a status, which decides the short guard after it. A helper that
+/// checks something, and its caller's test of its result, look like this.
+fn is_settled_by(branch: &Step, guard: &Step) -> bool {
+    let is_settled = |last: Option<&Step>| {
+        last.is_some_and(|last| {
+            if last.action == Action::If { is_settled_by(last, guard) } else { status(last, guard).is_some() }
+        })
+    };
+    let is_short = guard.body.len() <= 2 && guard.body.iter().all(|step| step.inner().next().is_none());
+    let is_guard = guard.action == Action::If && guard.otherwise.is_empty() && leaves(guard.body.last());
+    is_short && is_guard && is_settled(branch.body.last()) && is_settled(branch.otherwise.last())
+}
+
+/// The variable that the step sets, its constant value, and whether the guard then fires.
+fn status(step: &Step, guard: &Step) -> Option<(usize, Term, bool)> {
+    let (variable, value) = step.assignment()?;
+    Some((variable, value.clone(), guard.term.holds_if(variable, value.value()?)?))
+}
+
+/// Moves the guard's steps to the ways on which it fires.
+fn settle(branch: &mut Step, guard: &Step) {
+    for steps in [&mut branch.body, &mut branch.otherwise] {
+        match steps.last().and_then(|last| status(last, guard)) {
+            Some((variable, value, true)) => {
+                steps.pop();
+                steps.extend(guard.body.iter().cloned().update(|step| _ = step.substitute(variable, &value)));
+            }
+            Some(_) => {}
+            None => steps.last_mut().into_iter().for_each(|last| settle(last, guard)),
+        }
+    }
+}
+
 fn branch(mut step: Step, rest: &mut VecDeque<Step>, implied: Option<Action>) {
     if is_bare(step.otherwise.last(), implied) {
         flip(&mut step);
@@ -161,6 +200,16 @@ fn merged(mut step: Step, rest: &mut VecDeque<Step>) -> Step {
         ([a], [b], _) if a.assignment().zip(b.assignment()).is_some_and(|(a, b)| a.0 == b.0) => {
             let choice = Term::new(Head::Choice, vec![step.term, a.term.parts.remove(1), b.term.parts.remove(1)]);
             Step::new(Action::Do, Term::assign(a.term.parts.remove(0), choice), step.origin)
+        }
+        ([set], [], _) if matches!(step.term.head, Head::Less | Head::AtMost) && set.assignment().is_some() => {
+            let [target, value] = [0, 1].map(|at| set.term.parts[at].clone());
+            let choice = Term::new(Head::Choice, vec![step.term.clone(), value, target.clone()]);
+            // Only a minimum or a maximum is more plainly said without the branch.
+            if choice.head == Head::Choice {
+                step
+            } else {
+                Step::new(Action::Do, Term::assign(target, choice), step.origin)
+            }
         }
         _ => step,
     }

@@ -74,8 +74,11 @@ impl Inliner<'_> {
             return false;
         }
         let own = Effects::of_term(value, self.variables);
+        // Taking an address changes nothing yet, and no write to what is there changes the address.
+        let place = value.root().filter(|_| value.head == Head::Address).map_or(0, |root| bit(root) | bit(variable));
+        let own = Effects { reads: (own.reads | bit(variable)) & !place, writes: own.writes & !place };
         // A plain reading is taken to stay true across calls, as it must where the source repeats it.
-        let spoiled_by = (own.reads | own.writes | bit(variable)) & if is_pure { !WORLD } else { u64::MAX };
+        let spoiled_by = (own.reads | own.writes) & if is_pure { !WORLD } else { u64::MAX };
         let (mut found, mut first) = (0, later.len());
         while found < uses {
             let Some((step, effects)) = first.checked_sub(1).map(|at| &later[at]) else { return false };

@@ -1,6 +1,6 @@
 //! Expressions. A term is put in its canonical spelling as it is built.
 
-use crate::syntax::hash_of;
+use crate::syntax::{hash_of, hash_text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Term {
@@ -143,6 +143,15 @@ impl Term {
                 parts.swap_remove(tested).negation()
             }
             (Head::Equal, _) => Self::in_any_order(head, parts),
+            (Head::Choice, [Self { head: Head::Less | Head::AtMost, parts: compared, .. }, a, b])
+                if a.is_pure() && (compared.iter().eq([a, b]) || compared.iter().eq([b, a])) =>
+            {
+                let name = if compared[0] == *a { b"min" } else { b"max" };
+                Self::new(Head::Query(hash_text(name)), parts.split_off(1))
+            }
+            (Head::Query(name), [_, _]) if name == hash_text(b"min") || name == hash_text(b"max") => {
+                Self::in_any_order(head, parts)
+            }
             (Head::Choice, [test, _, _]) if test.is_negative() => {
                 parts.swap(1, 2);
                 parts[0] = parts[0].take().negation();
@@ -228,6 +237,17 @@ impl Term {
 
     pub fn value(&self) -> Option<i64> {
         if let Head::Number(value) = self.head { Some(value) } else { None }
+    }
+
+    /// Whether a condition holds, if that follows from the value of one variable.
+    pub(super) fn holds_if(&self, variable: usize, value: i64) -> Option<bool> {
+        let number = |term: &Self| term.value().or((term.variable() == Some(variable)).then_some(value));
+        match (self.head, &self.parts[..]) {
+            (Head::Not, [inner]) => inner.holds_if(variable, value).map(|holds| !holds),
+            (Head::Less, [a, b]) => Some(number(a)? < number(b)?),
+            (Head::Equal, [a, b]) => Some(number(a)? == number(b)?),
+            _ => Some(number(self)? != 0),
+        }
     }
 
     pub fn variable(&self) -> Option<usize> {

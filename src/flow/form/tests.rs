@@ -96,6 +96,24 @@ fn temporaries_and_independent_order_do_not_matter() {
 }
 
 #[test]
+fn idioms_share_a_form() {
+    assert_same(&[C, Java], &["p = max(q, p); g(p);", "p = q > p ? q : p; g(p);", "if (p <= q) p = q; g(p);"]);
+    assert_same(&[C, Java], &["p = q = 0; g(p, q + 1);", "p = 0; q = 0; g(p, q + 1);"]);
+    assert_same(&[C], &["a[p].x = 1; a[p].y = q;", "T *item = &a[p]; item->x = 1; item->y = q;"]);
+}
+
+#[test]
+fn a_helpers_status_settles_its_callers_test() {
+    let helper = " @ int check(int n) { if (n < 0) { warn(); return -1; } return 0; }";
+    let spellings = [
+        "if (p < 0) { warn(); return -1; } g(); return h();",
+        &format!("if (check(p) != 0) return -1; g(); return h();{helper}"),
+        &format!("int status = check(p); if (status < 0) return status; g(); return h();{helper}"),
+    ];
+    assert_same(&[C, Java], &spellings);
+}
+
+#[test]
 fn helpers_are_put_in_place() {
     let spellings = [
         "if (p < 0) p = 0; else p = p * q; g(p); return k(p);",
@@ -112,6 +130,7 @@ fn other_behaviour_has_another_form() {
     let pairs = [
         ("if (p < q) g();", "if (p <= q) g();"),
         ("if (p) g(); else h();", "if (p) h(); else g();"),
+        ("if (p < q) p = q;", "if (p > q) p = q;"),
         ("g(); h();", "h(); g();"),
         ("p = q; q = 1;", "q = 1; p = q;"),
         ("a[p++] = 0;", "a[++p] = 0;"),
