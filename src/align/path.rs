@@ -68,9 +68,7 @@ pub fn whole_path(
     is_equal: impl Fn(usize, usize) -> bool,
     gain: impl Fn(usize, usize) -> Option<i32>,
 ) -> Pairs {
-    let shorter = rows.min(columns);
-    let prefix = (0..shorter).take_while(|&at| is_equal(at, at)).count();
-    let suffix = (1..=shorter - prefix).take_while(|&back| is_equal(rows - back, columns - back)).count();
+    let (prefix, suffix) = equal_ends((rows, columns), is_equal);
     let middle = (rows - prefix - suffix, columns - prefix - suffix);
     let mut pairs: Pairs = (0..prefix).map(|at| (at, at)).collect();
     if middle.0 * middle.1 <= max_cells {
@@ -79,4 +77,28 @@ pub fn whole_path(
     }
     pairs.extend((1..=suffix).rev().map(|back| (rows - back, columns - back)));
     pairs
+}
+
+/// How many items at the start of two sequences are equal, and how many of the rest at the end.
+pub fn equal_ends((rows, columns): (usize, usize), is_equal: impl Fn(usize, usize) -> bool) -> (usize, usize) {
+    let shorter = rows.min(columns);
+    let prefix = (0..shorter).take_while(|&at| is_equal(at, at)).count();
+    (prefix, (1..=shorter - prefix).take_while(|&back| is_equal(rows - back, columns - back)).count())
+}
+
+/// What the best pairing of two sequences gains. It is several times cheaper than finding that pairing.
+pub fn best_gain<T: Copy>(
+    left: impl Iterator<Item = T>,
+    right: impl Iterator<Item = T>,
+    gain: impl Fn(T, T) -> i32,
+) -> i32 {
+    let mut columns: Vec<(T, i32)> = right.map(|item| (item, 0)).collect();
+    for item in left {
+        let (mut diagonal, mut best) = (0, 0);
+        for (other, score) in &mut columns {
+            best = best.max((*score).max(diagonal + gain(item, *other)));
+            diagonal = std::mem::replace(score, best);
+        }
+    }
+    columns.last().map_or(0, |&(_, score)| score)
 }

@@ -2,7 +2,7 @@
 
 use itertools::Either;
 
-use super::path::whole_path;
+use super::path::{best_gain, equal_ends, whole_path};
 use crate::syntax::{Function, Kind, Token};
 
 /// What one token is worth where it matches. Weights are whole numbers, so sums are exact.
@@ -30,9 +30,17 @@ impl Sides<'_> {
                 return None;
             }
         }
-        let weights =
-            self.token_pairs(left, right).filter_map(|(a, b)| weight(&self.left.tokens[a], &self.right.tokens[b]));
-        let matched: i32 = weights.sum();
+        let (own, other) = (self.left.tokens_of(left).map(Word::of), self.right.tokens_of(right).map(Word::of));
+        let matched = if a.shape == b.shape {
+            own.zip(other).map(|(a, b)| a.weight(b)).sum()
+        } else {
+            let (own, other) = (self.left.token_indices(left), self.right.token_indices(right));
+            let (a, b) = (|at: &u32| &self.left.tokens[*at as usize], |at: &u32| &self.right.tokens[*at as usize]);
+            let (prefix, suffix) = equal_ends((own.len(), other.len()), |i, j| a(&own[i]).text == b(&other[j]).text);
+            let (own, other) = (&own[prefix..own.len() - suffix], &other[prefix..other.len() - suffix]);
+            let middle = || best_gain(own.iter().map(a).map(Word::of), other.iter().map(b).map(Word::of), Word::weight);
+            TOKEN * (prefix + suffix) as i32 + if own.len() * other.len() <= MAX_TOKEN_CELLS { middle() } else { 0 }
+        };
         (a.shape == b.shape || 4 * matched >= TOKEN * (shorter + longer) as i32).then_some(matched)
     }
 
@@ -56,14 +64,29 @@ impl Sides<'_> {
 }
 
 fn weight(a: &Token, b: &Token) -> Option<i32> {
-    if a.text == b.text {
-        Some(TOKEN)
-    } else if a.shape() != b.shape() {
-        None
-    } else if a.is_private() && b.is_private() {
-        Some(RENAMED_LOCAL)
-    } else {
-        Some(OTHER_WORD)
+    Some(Word::of(a).weight(Word::of(b))).filter(|&weight| weight > 0)
+}
+
+/// What matching needs of a token.
+#[derive(Clone, Copy)]
+struct Word {
+    text: u32,
+    /// The most that it is worth beside another text.
+    if_changed: i32,
+}
+
+impl Word {
+    fn of(token: &Token) -> Self {
+        let if_changed = match token.shape() {
+            0 if token.is_private() => RENAMED_LOCAL,
+            0 => OTHER_WORD,
+            _ => 0,
+        };
+        Self { text: token.text, if_changed }
+    }
+
+    fn weight(self, other: Self) -> i32 {
+        if self.text == other.text { TOKEN } else { self.if_changed.min(other.if_changed) }
     }
 }
 
