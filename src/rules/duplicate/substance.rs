@@ -15,6 +15,10 @@ const MIN_WORTH: f32 = 8.2;
 const SHORT_LINES: u32 = 20;
 
 pub fn is_substantial(copy: &Located, found: &Match) -> bool {
+    // A rewrite shares few tokens, and has been weighed by its steps.
+    if found.alignment.clone_type == Some(4) {
+        return true;
+    }
     let (function, original, alignment) = (&*copy.function, &*found.original.function, &found.alignment);
     let pairs = || alignment.pairs.iter().filter(|pair| pair.left > 0);
     // A pasted block's variables need not be declared where it lands, which would change its wording.
