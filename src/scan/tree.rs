@@ -29,7 +29,7 @@ pub struct TreeFile {
 
 enum Origin<'a> {
     Folder(PathBuf),
-    Commit(Blobs<'a>),
+    Commit(Box<Blobs<'a>>),
 }
 
 impl TreeFile {
@@ -68,7 +68,7 @@ impl<'a> Tree<'a> {
 
     pub fn of_commit(repository: &'a Repository, commit: Oid, prefix: &[u8], config: &'a Config) -> Result<Self> {
         let paths = repository.files(commit)?.into_iter().map(|file| (file.path, Some(file.blob))).collect();
-        Ok(Self::new(Origin::Commit(repository.blobs()?), paths, prefix, config))
+        Ok(Self::new(Origin::Commit(repository.blobs()?.into()), paths, prefix, config))
     }
 
     fn new(origin: Origin<'a>, paths: Vec<(BString, Option<Oid>)>, prefix: &[u8], config: &'a Config) -> Self {

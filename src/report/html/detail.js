@@ -1,6 +1,7 @@
 // One group: its places, and the chosen one beside the first.
 
-const placeLabel = (page, place) => pathLabel(page.files[place.file][0], `:${place.lines[0]}-${place.lines[1]}`);
+const placeLabel = (page, place) => pathLabel(page.files[place.file][0], `:${[...new Set(place.lines)].join('-')}`);
+const withCode = (text) => text.split('`').map((part, at) => (at % 2 ? element('code', {}, part) : part));
 
 async function showGroup(page, at, isWanted) {
   const group = page.groups[at];
@@ -21,7 +22,7 @@ async function showGroup(page, at, isWanted) {
 
   const key = span('key', element('mark', {className: 'renamed'}, 'renamed'), element('mark', {className: 'edited'}, 'differs'));
   fill($('detail'), [
-    element('div', {className: 'bar'}, element('h2', {}, group.heading), key),
+    element('div', {className: 'bar'}, element('h2', {}, withCode(group.heading)), key),
     ...(others.length > 1 ? [picker] : []),
     pair,
     ...(code.patch ? [element('h3', {}, 'Patch'), patchView(code.patch)] : []),
