@@ -1,9 +1,60 @@
-//! `clonegate locate`.
+//! `clonegate locate`: the tokens of one function that are most likely to be wrong.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 
-use crate::settings::Locate;
+use super::records::answer_each;
+use super::{print, read_functions};
+use crate::locate::examples::Example;
+use crate::locate::{self, Locator};
+use crate::model::Engine;
+use crate::report::json;
+use crate::report::locate::Suspects;
+use crate::settings::{Format, Locate, ModelOptions, Target};
+use crate::snapshot::Located;
 
-pub fn run(_: &Locate) -> Result<()> {
-    bail!("`locate` is not built yet")
+pub fn run(settings: &Locate) -> Result<()> {
+    let Some(target) = &settings.target else {
+        let locator = settings.batch.then(|| load(&settings.model)).transpose()?;
+        return answer_each(|record| Example::of(record, locator.as_ref()));
+    };
+    let function = target.function.clone().or(settings.statement.map(|line| line.to_string()));
+    let located = read_function(&Target { function, ..target.clone() })?;
+    let function = &*located.function;
+    let (locator, candidates) =
+        rayon::join(|| load(&settings.model), || locate::candidates(function, &located.file.tokens));
+
+    let on_line = settings.statement.map(|line| locate::on_line(function, line));
+    let suspects = locator?.rank(&candidates, |at| on_line.as_ref().is_none_or(|on_line| on_line(at)));
+    let suspects = suspects.context("the model failed to run")?;
+    if let Some(line) = settings.statement {
+        let (name, start, end) = (&function.name, function.start_line(), function.end_line());
+        ensure!(
+            !suspects.is_empty(),
+            "`{name}` has no statement on line {line}\nChoose a line of code from {start} to {end}."
+        );
+    }
+    let report = Suspects::new(&located, &suspects, settings.top.get());
+    print(&match settings.format {
+        Format::Text => report.to_text(),
+        Format::Json => json::to_string(&report),
+    })
+}
+
+/// A file that has only one function needs no name for it.
+pub(super) fn read_function(target: &Target) -> Result<Located> {
+    read_functions(target)?.into_iter().exactly_one().map_err(|all| {
+        let mut names =
+            all.take(20).map(|located| format!("{} (line {})", located.function.name, located.function.start_line()));
+        anyhow!("{} has several functions\nChoose one with FILE:FN: {}.", target.file.display(), names.join(", "))
+    })
+}
+
+fn load(options: &ModelOptions) -> Result<Locator> {
+    let engine = Engine::shared(options.device)?;
+    let Some(file) = &options.model else { return Locator::new(engine, locate::BUILT_IN.into()) };
+    let locator = std::fs::read(file).map_err(Into::into).and_then(|onnx| Locator::new(engine, onnx.into()));
+    locator.map_err(|error| {
+        anyhow!("cannot use the model {}: {error:#}\nLeave out --model to use the built-in one.", file.display())
+    })
 }

@@ -1,0 +1,1 @@
+"""Trains the pointer network of `clonegate locate`."""
