@@ -86,17 +86,29 @@ impl Repository {
     }
 
     fn renamed_from(&self, parent: &Commit, commit: &Commit, new: &File) -> Result<Option<File>> {
-        let mut diff = self.git.diff_tree_to_tree(Some(&parent.tree()?), Some(&commit.tree()?), None)?;
+        let trees = (parent.tree()?, commit.tree()?);
+        let diff = self.git.diff_tree_to_tree(Some(&trees.0), Some(&trees.1), None)?;
         let old_side = |delta: git2::DiffDelta| super::diff::regular_file(&delta.old_file());
         let file_name = |file: &File| file.path.rsplit_str("/").next().map(<[u8]>::to_vec);
         let deleted: Vec<File> =
             diff.deltas().filter(|delta| delta.status() == Delta::Deleted).filter_map(old_side).collect();
         // Comparing contents is slow when a whole package moves, and then the name tells.
-        let mut namesakes = deleted.iter().filter(|old| file_name(old) == file_name(new));
-        if let (Some(old), None) = (namesakes.next(), namesakes.next()) {
-            return Ok(Some(old.clone()));
+        let (namesakes, others): (Vec<_>, Vec<_>) =
+            deleted.into_iter().partition(|old| file_name(old) == file_name(new));
+        let candidates = match &namesakes[..] {
+            [old] => return Ok(Some(old.clone())),
+            [] if others.is_empty() => return Ok(None),
+            [] => others,
+            _ => namesakes,
+        };
+        // With the other new files left out, each candidate is compared once.
+        let mut only = git2::DiffOptions::new();
+        only.disable_pathspec_match(true);
+        for file in candidates.iter().chain([new]) {
+            only.pathspec(file.path.as_slice());
         }
-        if deleted.is_empty() || diff.find_similar(Some(DiffFindOptions::new().renames(true))).is_err() {
+        let mut diff = self.git.diff_tree_to_tree(Some(&trees.0), Some(&trees.1), Some(&mut only))?;
+        if diff.find_similar(Some(DiffFindOptions::new().renames(true))).is_err() {
             return Ok(None);
         }
         let old = diff.deltas().find(|delta| delta.new_file().path_bytes() == Some(&new.path)).and_then(old_side);
