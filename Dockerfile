@@ -4,7 +4,8 @@
 FROM rust:1-bookworm AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
-COPY model/clonegate.onnx model/
+COPY model/clonegate.onnx model/locate.onnx model/
+COPY model/search model/search
 COPY templates/clonegate.yml templates/
 COPY src src
 RUN cargo build --release --locked
