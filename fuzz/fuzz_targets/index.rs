@@ -19,6 +19,8 @@ const FILE: &str = "index.sqlite";
 
 struct Fixture {
     repository: Repository,
+    /// It lacks the blobs, so a rebuild does not run the model, which would be most of the time.
+    empty: Repository,
     model: Model,
     cache: Vec<u8>,
     _folder: tempfile::TempDir,
@@ -30,29 +32,44 @@ type Edit = (u8, u32, u8, Vec<u8>);
 impl Fixture {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        std::fs::write(folder.path().join("a.c"), "int f(int a) { g(a); h(a); return a; } int k() { return 1; }").unwrap();
+        std::fs::write(folder.path().join("a.c"), "int f(int a) { g(a); h(a); return a; } int k() { return 1; }")
+            .unwrap();
         std::fs::write(folder.path().join("b.c"), "int m(int b) { g(b); h(b); return b; }").unwrap();
-        for words in ["init --quiet", "add .", "-c user.name=a -c user.email=a@example.invalid commit --quiet -m a"] {
+        for words in [
+            "init --quiet",
+            "init --quiet --bare .git/empty",
+            "add .",
+            "-c user.name=a -c user.email=a@example.invalid commit --quiet -m a",
+        ] {
             assert!(Command::new("git").current_dir(&folder).args(words.split(' ')).status().unwrap().success());
         }
         let (repository, cache) = (Repository::open(folder.path(), vec![".c"]).unwrap(), folder.path().join("cache"));
         let model = Model::load(None, Device::Cpu).unwrap();
-        let fixture = Self { repository, model, cache: Vec::new(), _folder: folder };
-        fixture.look_up(&cache);
+        let empty = Repository::open(&folder.path().join(".git/empty"), Vec::new()).unwrap();
+        let fixture = Self { repository, empty, model, cache: Vec::new(), _folder: folder };
+        fixture.look_up(&cache, &fixture.repository);
         Self { cache: std::fs::read(cache.join(FILE)).unwrap(), ..fixture }
     }
 
-    fn look_up(&self, cache: &Path) {
+    fn look_up(&self, cache: &Path, blobs: &Repository) {
         let files = self.repository.files(self.repository.commit("HEAD").unwrap()).unwrap();
+        let indexed = Snapshot::new(files.clone(), blobs.blobs().unwrap());
         let snapshot = Snapshot::new(files, self.repository.blobs().unwrap());
         let own = FunctionId { file: 0, ordinal: 0 };
         let function = snapshot.function(own).unwrap().unwrap().function;
         let statements = fingerprint::of_statements(&function, |_| true);
         let query = FingerprintQuery { own, body: fingerprint::of_body(&function), statements };
-        let found = with_index(cache, &snapshot, &self.model, Unwritable::UseMemory, |_| {}, |index| {
-            let nearest = index.nearest(&[(own, vec![1.0; self.model.dimensions()])], 4)?;
-            Ok([index.sharing(&[&query], 4)?, nearest].concat().concat())
-        });
+        let found = with_index(
+            cache,
+            &indexed,
+            &self.model,
+            Unwritable::UseMemory,
+            |_| {},
+            |index| {
+                let nearest = index.nearest(&[(own, vec![1.0; self.model.dimensions()])], 4)?;
+                Ok([index.sharing(&[&query], 4)?, nearest].concat().concat())
+            },
+        );
         for hit in found.expect("no cache stops a check") {
             snapshot.function(hit.function).unwrap();
         }
@@ -88,6 +105,6 @@ libfuzzer_sys::fuzz_target!(|input: (bool, Vec<Edit>)| {
         if is_in_pack {
             edit_pack(folder.path(), &edits);
         }
-        fixture.look_up(folder.path());
+        fixture.look_up(folder.path(), &fixture.empty);
     });
 });
