@@ -95,7 +95,7 @@ fn committing_a_suggestion_of_several_lines_makes_the_fix() {
         let (first, last) =
             (lines.start() - above.parse::<u32>().unwrap(), lines.end() + below.parse::<u32>().unwrap());
         let mut committed = code.split_inclusive('\n').collect_vec();
-        committed.splice(first as usize - 1..last as usize, [text.strip_suffix("```").unwrap()]);
+        committed.splice(first as usize - 1..last as usize, [text.split_once("```").unwrap().0]);
         assert_eq!(committed.concat(), fix(&code));
     }
 }

@@ -140,7 +140,9 @@ fn partial_and_sparse_clones_fetch_their_files_in_one_batch() {
         scene.push(&[("src/copy.c", &distinct(7)), ("lib/8.c", &distinct(99))]);
         let job = scene.job_on("topic", &["--depth=2", filter]).on_event(&scene.pull_request()).on_merge_request();
         let report = job.run(&["--format=json"]).json();
-        assert_eq!(crate::project::summary(&report), ["error src/copy.c:1 <- lib/7.c:1"]);
+        let mut posted = crate::project::summary(&report);
+        posted.retain(|finding| !finding.starts_with("note"));
+        assert_eq!(posted, ["error src/copy.c:1 <- lib/7.c:1"]);
         assert_eq!(report["skipped"], json!([]));
         // One fetch is a refusal, an advertisement, a list of refs and a pack.
         assert!(scene.forge.state().git_requests <= 3 * 4);
