@@ -105,7 +105,7 @@ impl Repository {
         let mut only = git2::DiffOptions::new();
         only.disable_pathspec_match(true);
         for file in candidates.iter().chain([new]) {
-            only.pathspec(file.path.as_slice());
+            only.pathspec(file.path.as_slice())?;
         }
         let mut diff = self.git.diff_tree_to_tree(Some(&trees.0), Some(&trees.1), Some(&mut only))?;
         if diff.find_similar(Some(DiffFindOptions::new().renames(true))).is_err() {
