@@ -11,7 +11,7 @@ use crate::snapshot::FunctionId;
 
 /// The second stage reads this many of the nearest vectors, unless they are further than this.
 pub const SHORTLIST: usize = 16;
-const MIN_COSINE: f32 = 0.5;
+const MIN_COSINE: f32 = 0.45;
 /// The steps of this many are then compared.
 const COMPARED: usize = 4;
 

@@ -4,9 +4,9 @@
 use crate::align::{Alignment, Correspondence, Link};
 
 /// From this score on, the model finds two functions related.
-pub const RELATED_SCORE: f32 = 0.45;
+pub const RELATED_SCORE: f32 = 0.4;
 
-const RESEMBLING_SIMILARITY: f32 = 0.4;
+const RESEMBLING_SIMILARITY: f32 = 0.35;
 const REWRITE_SIMILARITY: f32 = 0.75;
 const REWRITE_VOCABULARY: f32 = 0.8;
 /// What the canonical form must add to the likeness of the tokens. With less, a pair is an edited copy.

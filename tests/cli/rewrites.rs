@@ -68,7 +68,10 @@ fn a_rewrite_is_one_warning_that_says_what_corresponds() {
     assert!(finding["renames"].as_array().unwrap().contains(&json!({"from": "used", "to": "length"})));
     let message = finding["message"].as_str().unwrap();
     let start = "`decode_query` (with `byte_at`, `close_text`) is a rewrite of `unescape` in `url.c:1`";
-    assert!(message.starts_with(start) && message.contains("(line 7) stands for `if (in[i] == '%'"), "{message}");
+    assert!(
+        message.starts_with(start) && message.contains("(line 11) stands for `out[used++] = hex_value("),
+        "{message}"
+    );
 }
 
 #[test]
@@ -124,4 +127,16 @@ fn inspect_shows_a_functionality_with_its_recursion_and_its_limits() {
     assert_eq!(found["control_edges"], json!([[0, 1], [1, 2], [1, 4], [2, 3], [3, 0], [4, 5]]));
     assert_eq!((&found["is_cut"], &calls("chain.c:f0")["is_cut"]), (&json!(false), &json!(true)));
     assert!(project.run(&["inspect", "chain.c:f0", "--view", "calls"]).stdout.contains("are left out"));
+}
+
+#[test]
+fn a_variant_on_purpose_is_only_a_note() {
+    let posted_for = |path: &str, before: &str, rewrite: &str| {
+        let report = Project::with(&[("url.c", ORIGINAL)]).check(&[(path, &format!("{before}{rewrite}{HELPERS}"))]);
+        assert_eq!(report["findings"][0]["clone_type"], 4);
+        posted(&report).len()
+    };
+    assert_eq!(posted_for("wide.c", "", &REWRITE.replace("const char *text", "const Wide *text")), 0);
+    assert_eq!(posted_for("url.c", ORIGINAL, &REWRITE.replace("decode_query", "unescape_query")), 0);
+    assert_eq!(posted_for("url.c", ORIGINAL, REWRITE), 1);
 }

@@ -1,5 +1,7 @@
 //! Type 4: a new function that does what another does, in other words.
 
+use itertools::Itertools;
+
 use super::level::Verdict;
 use super::matching::Match;
 use crate::align::Alignment;
@@ -8,6 +10,8 @@ use crate::noise;
 use crate::rules::{Context, Subject};
 use crate::similar::{Likeness, Relative};
 use crate::snapshot::FunctionId;
+use crate::syntax::{Function, Kind, Role, Token, TokenKind};
+use crate::words::Words;
 
 /// The matching terms that a rewrite needs: few if it is close, and more if it is not.
 const MIN_SUBSTANCE: usize = 30;
@@ -32,18 +36,35 @@ pub fn judge(subject: &Subject, relative: &Relative, tokens: Alignment) -> Optio
     })
 }
 
-/// Authors know their own file, so what is nearly the same there is a variant on purpose. A short override is what its
-/// type must have anyway.
+/// A comment helps where one function could be called in place of the other. An override, a function for other types,
+/// and one that is named after its neighbour in the file are variants on purpose.
 fn deserves_a_comment(relative: &Relative) -> bool {
     let found = &relative.correspondence;
     let (copy, original) = (found.left.root(), found.right.root());
-    let is_variant = copy.path == original.path
-        && (copy.function.name == original.function.name
-            || found.similarity.min(found.shared_vocabulary) < SAME_FILE_SIMILARITY);
-    let is_close = found.similarity >= CLOSE_SIMILARITY && !noise::is_override(copy);
-    relative.likeness == Likeness::Rewrite
-        && !is_variant
-        && found.substance >= if is_close { MIN_SUBSTANCE } else { MIN_LOOSE_SUBSTANCE }
+    let is_named_alike = || Words::of(&copy.function.name).overlaps(&Words::of(&original.function.name));
+    let is_close = found.similarity.min(found.shared_vocabulary) >= SAME_FILE_SIMILARITY;
+    let is_variant = noise::is_override(copy)
+        || takes(&copy.function) != takes(&original.function)
+        || (copy.path == original.path && (!is_close || is_named_alike()));
+    let least = if found.similarity >= CLOSE_SIMILARITY { MIN_SUBSTANCE } else { MIN_LOOSE_SUBSTANCE };
+    relative.likeness == Likeness::Rewrite && !is_variant && found.substance >= least
+}
+
+/// The named types of each parameter, in any order. All numbers are alike.
+fn takes(function: &Function) -> Vec<Vec<u32>> {
+    let is_named_type = |token: &&Token| {
+        token.role == Role::Type && token.kind == TokenKind::Name && !is_integer(function.source.text(token))
+    };
+    let types = |node: usize| {
+        function.tokens[function.nodes[node].tokens()].iter().filter(is_named_type).map(|it| it.text).collect()
+    };
+    let parameters = function.children(Function::HEADER).filter(|&child| function.nodes[child].kind == Kind::Parameter);
+    parameters.map(types).sorted().collect()
+}
+
+/// `size_t`, `uint8_t` and the like.
+fn is_integer(name: &[u8]) -> bool {
+    name.ends_with(b"_t") && [&b"size"[..], b"ssize", b"int", b"uint"].iter().any(|start| name.starts_with(start))
 }
 
 /// Whether the subject is a helper of a new function that is, with it, a rewrite of the same original. That is one
