@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Checks changes that are at or past the limits, and prints each one's outcome, time and peak memory.
 
-Each is committed beside a copy of itself, so that it is aligned too. Needs GNU time.
+Each is committed beside a copy of itself, so that it is aligned too, and is checked in 2 GB of address space.
+Needs GNU time and prlimit.
 """
 
 import argparse
@@ -12,6 +13,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import scratch
+
+
+CAP = ["prlimit", "--as=2000000000"]
 
 
 def function(body: str) -> str:
@@ -31,6 +35,7 @@ CASES: dict[str, Callable[[], str]] = {
     "100,000 nested parentheses": lambda: function("a = " + "(" * 100_000 + "1" + ")" * 100_000 + ";"),
     "50,000 statements": lambda: function(rows(50_000)),
     "100,000 tokens of nonsense": lambda: function("a ? int , * ) else [ = ( " * 10_000),
+    "14 MB table": lambda: "int table[] = {\n" + "12345, 678, 9012,\n" * 800_000 + "};\n",
     "30 MB table": lambda: "int table[] = {\n" + "12345, 678, 9012,\n" * 1_700_000 + "};\n",
     "3,000 similar statements": lambda: function(rows(3_000)),
     "9,900 similar statements": lambda: function(rows(9_900)),
@@ -57,7 +62,7 @@ def main() -> None:
             if args.keep:
                 shutil.copytree(repo, args.keep / name)
             check = [args.tool.resolve(), "check", "--base=HEAD^", "--head=HEAD"]
-            command = ["time", "--quiet", "--format=%e s, %U s of CPU, %M kB", "timeout", "30", *check]
+            command = ["time", "--quiet", "--format=%e s, %U s of CPU, %M kB", "timeout", "30", *CAP, *check]
             run = subprocess.run(command, cwd=repo, capture_output=True, text=True)
         *errors, usage = run.stderr.splitlines()
         outcome = errors[0] if errors else run.stdout.rstrip().rpartition("\n")[2]

@@ -33,6 +33,7 @@ pub use token::{Role, Token, TokenKind, hash_of, hash_text};
 pub use tree::{Kind, Node, NodeId, Slot};
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
+const MAX_FILE_TOKENS: usize = 5_000_000;
 const MAX_FUNCTIONS: usize = 20_000;
 const MAX_FUNCTION_TOKENS: usize = 500_000;
 const MAX_STATEMENTS: usize = 10_000;
@@ -45,6 +46,7 @@ pub const STACK_BYTES: usize = 64 << 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
     FileTooLarge,
+    TooManyTokens,
     TooManyFunctions,
     NotText,
     FunctionTooLarge,
@@ -56,6 +58,7 @@ impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::FileTooLarge => write!(f, "larger than {} MiB", MAX_FILE_BYTES >> 20),
+            Self::TooManyTokens => write!(f, "more than {MAX_FILE_TOKENS} tokens"),
             Self::TooManyFunctions => write!(f, "more than {MAX_FUNCTIONS} functions"),
             Self::TooTangled => f.write_str("too many syntax errors to be parsed"),
             Self::NotText => f.write_str("has NUL bytes, so it is binary, or UTF-16 without a byte-order mark"),

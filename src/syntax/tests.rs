@@ -239,6 +239,7 @@ fn what_is_past_a_limit_is_refused() {
     };
     assert_eq!(refusal(format!("void f() {}{}", "{".repeat(5_000), "}".repeat(5_000))), Some(Refusal::TooDeep));
     assert_eq!(refusal(format!("void f() {{ {} }}", "x();".repeat(10_001))), Some(Refusal::FunctionTooLarge));
+    assert_eq!(refusal("1,".repeat(2_500_001)), Some(Refusal::TooManyTokens));
     assert_eq!(refusal("void f() {}".repeat(20_001)), Some(Refusal::TooManyFunctions));
     assert_eq!(refusal("v\0o\0i\0d\0".into()), Some(Refusal::NotText));
 }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use logos::{Lexer, Logos};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Language, Refusal, Source, mask};
+use super::{Language, MAX_FILE_TOKENS, Refusal, Source, mask};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
@@ -156,6 +156,9 @@ pub(super) fn lex(source: &Source, language: Language) -> Result<Vec<Token>, Ref
         line += bytes[counted..span.start].iter().map(|&byte| u32::from(byte == b'\n')).sum::<u32>();
         counted = span.start;
         tokens.push(Token { start: span.start as u32, end: span.end as u32, line, text, kind, role: Role::None });
+        if tokens.len() > MAX_FILE_TOKENS {
+            return Err(Refusal::TooManyTokens);
+        }
     }
     Ok(tokens)
 }
