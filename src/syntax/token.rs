@@ -155,6 +155,11 @@ pub(super) fn lex(source: &Source, language: Language) -> Result<Vec<Token>, Ref
         };
         line += bytes[counted..span.start].iter().map(|&byte| u32::from(byte == b'\n')).sum::<u32>();
         counted = span.start;
+        if tokens.len() == tokens.capacity() {
+            // Doubling would take several times the room of a huge table, so the rest is judged by the part so far.
+            let expected = tokens.len() as u64 * bytes.len() as u64 / span.end as u64 * 9 / 8;
+            tokens.reserve_exact((expected as usize).min(MAX_FILE_TOKENS) + 1 - tokens.len());
+        }
         tokens.push(Token { start: span.start as u32, end: span.end as u32, line, text, kind, role: Role::None });
         if tokens.len() > MAX_FILE_TOKENS {
             return Err(Refusal::TooManyTokens);

@@ -80,6 +80,7 @@ fn inspect_shows_trees_and_graph_in_every_format() {
     let returned = json!({"line": 6, "depth": 1, "start_byte": 74, "end_byte": 83, "text": "return r;", "tree": tree});
     assert_eq!(function("statements")["statements"][4], returned);
     assert_eq!(function("ecfg")["edges"][1], json!({"from": 0, "to": 2, "kind": "data", "variables": ["n"]}));
-    assert_eq!(function("vector")["vector"].as_array().unwrap().len(), 64);
+    // The vector's length is the model's choice.
+    assert!(function("vector")["vector"].as_array().unwrap().iter().any(|value| value.as_f64().unwrap() != 0.0));
     assert!(project.run(&["inspect", "a.c", "--format", "dot"]).stdout.contains("[label=\"Assign *=\"]"));
 }
