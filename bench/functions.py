@@ -32,7 +32,9 @@ def main() -> None:
     for tree in args.trees:
         counts: Counter[str] = Counter()
         for path, listed in itertools.groupby(scratch.functions(tree), key=lambda function: function.path):
-            run = subprocess.run([args.tool, "inspect", tree / path, "--view=calls", "--format=json"], capture_output=True)
+            run = subprocess.run(
+                [args.tool, "inspect", tree / path, "--view=calls", "--format=json"], capture_output=True
+            )
             found = json.loads(run.stdout)["functions"] if run.returncode == 0 else []
             lines = Path(tree, path).read_text("latin-1").split("\n")
             for function in (function for function in listed if has_body(function, lines)):
