@@ -69,7 +69,7 @@ def measure_deepcs(args: argparse.Namespace) -> None:
         [json.loads(line) for line in lzma.decompress((args.deepcs / f"{name}.jsonl.xz").read_bytes()).splitlines()]
         for name in ["functions", "queries"]
     )
-    ranks = defaultdict(list)
+    ranks: dict[str, list[float]] = defaultdict(list)
     for start in range(0, len(functions), CANDIDATES):
         files = {f"{each['id']}.java": in_class(each["code"]) for each in functions[start : start + CANDIDATES]}
         named = ((each["query"], f"{each['relevant'][0]}.java") for each in queries)

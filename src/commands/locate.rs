@@ -1,5 +1,7 @@
 //! `clonegate locate`: the tokens of one function that are most likely to be wrong.
 
+use std::sync::OnceLock;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 
@@ -19,10 +21,17 @@ pub fn run(settings: &Locate) -> Result<()> {
         return answer_each(|record| Example::of(record, locator.as_ref()));
     };
     let function = target.function.clone().or(settings.statement.map(|line| line.to_string()));
-    let located = read_function(&Target { function, ..target.clone() })?;
+    let target = Target { function, ..target.clone() };
+    // Starting the network takes longer than all the analysis.
+    let read = OnceLock::new();
+    let analyse = || {
+        let located = read_function(&target)?;
+        let located = read.get_or_init(|| located);
+        anyhow::Ok((located, locate::candidates(&located.function, &located.file.tokens)))
+    };
+    let (locator, analysed) = rayon::join(|| load(&settings.model), analyse);
+    let (located, candidates) = analysed?;
     let function = &*located.function;
-    let (locator, candidates) =
-        rayon::join(|| load(&settings.model), || locate::candidates(function, &located.file.tokens));
 
     let on_line = settings.statement.map(|line| locate::on_line(function, line));
     let suspects = locator?.rank(&candidates, |at| on_line.as_ref().is_none_or(|on_line| on_line(at)));
@@ -34,7 +43,7 @@ pub fn run(settings: &Locate) -> Result<()> {
             "`{name}` has no statement on line {line}\nChoose a line of code from {start} to {end}."
         );
     }
-    let report = Suspects::new(&located, &suspects, settings.top.get());
+    let report = Suspects::new(located, &suspects, settings.top.get());
     print(&match settings.format {
         Format::Text => report.to_text(),
         Format::Json => json::to_string(&report),

@@ -156,5 +156,5 @@ pub fn direction(vector: &[f32]) -> Vec<i8> {
 
 /// The cosine of two directions.
 pub fn likeness(a: &[i8], b: &[i8]) -> f32 {
-    a.iter().zip(b).map(|(&a, &b)| i32::from(i16::from(a) * i16::from(b))).sum::<i32>() as f32 / (SCALE * SCALE)
+    a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).sum::<i32>() as f32 / (SCALE * SCALE)
 }

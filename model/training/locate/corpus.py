@@ -71,7 +71,8 @@ def read(tool: Path, repository: Path) -> list[Example]:
 
 def small_fixes(repository: Path, chance: random.Random) -> Iterator[Json]:
     """Edits of one line, and of a few if the commit says that it is a fix. Those of one line come first."""
-    longer, count = [], 0
+    longer: list[Json] = []
+    count = 0
     with Repository(repository) as source:
         for fix in source.fixes(COMMITS):
             before = source.read(fix.buggy)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..corpus import Vocabulary
 from ..graph import round_to_bytes
-from .corpus import OPERATIONS, Example
+from .corpus import OPERATIONS, WIDTH, Example
 from .network import Network
 
 KNOWN_SYMBOLS = 7000
@@ -57,7 +57,7 @@ class Examples:
             order = order[count:]
 
     def batch(self, chosen: NDArray[np.int64]) -> Batch:
-        rows = np.zeros((self.lengths[chosen[0]], len(chosen), self.rows[0].shape[1]), np.int16)
+        rows = np.zeros((self.lengths[chosen[0]], len(chosen), WIDTH), np.int16)
         labels = np.zeros((*rows.shape[:2], len(OPERATIONS)), bool)
         for column, at in enumerate(chosen):
             rows[: self.lengths[at], column] = self.rows[at]
@@ -87,7 +87,7 @@ def train(
     epochs = [list(data.batches(random.permutation(chosen))) for chosen in drawn]
     others = [parameter for name, parameter in network.named_parameters() if name != "symbols.weight"]
     optimizer = torch.optim.AdamW(
-        [{"params": network.symbols.parameters()}, {"params": others}], weight_decay=0.1, fused=True
+        [{"params": group} for group in ([*network.symbols.parameters()], others)], weight_decay=0.1, fused=True
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [6e-3, 4e-3], sum(map(len, epochs)) + 1, pct_start=0.1)
     for number, epoch in enumerate(epochs, 1):

@@ -64,7 +64,7 @@ class Network(nn.Module):
 
     def embed_functions(self, rows: Tensor) -> Tensor:
         """`rows` is [functions, terms], with the parts side by side."""
-        words, padding = (values.split(list(PARTS.values())) for values in self._look_up(rows))
+        words, padding = (torch.split(values, list(PARTS.values())) for values in self._look_up(rows))
         parts = [reader(*inputs) for reader, *inputs in zip(self.parts, words, padding, strict=True)]
         return nn.functional.normalize(self.fusion(torch.cat(parts, 1)).tanh())
 

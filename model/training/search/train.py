@@ -58,11 +58,11 @@ def tensors(network: Network, pairs: list[Pair]) -> tuple[Tensor, Tensor]:
 def train(network: Network, pairs: list[Pair], dev: list[list[Pair]], steps: int) -> None:
     queries, functions = tensors(network, pairs)
     others = [parameter for name, parameter in network.named_parameters() if name != "words.weight"]
-    optimizer = torch.optim.AdamW([{"params": [network.words.weight]}, {"params": others}], fused=True)
+    optimizer = torch.optim.AdamW([{"params": group} for group in ([*network.words.parameters()], others)], fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [2e-2, 3e-3], total_steps=steps, pct_start=0.1)
     for step in range(1, steps + 1):
         starts = torch.randint(len(pairs), (BATCH // NEIGHBOURS, 1))
-        batch = ((starts + torch.arange(NEIGHBOURS)) % len(pairs)).unique()
+        batch = torch.unique((starts + torch.arange(NEIGHBOURS)) % len(pairs))
         rows = torch.arange(len(network.vocabulary))
         is_renamed = (torch.rand(len(rows)) < RENAMED) & (rows > 0)
         rows = torch.where(is_renamed, len(rows) - 1 - torch.randint(SHARED_ROWS, rows.shape), rows)
