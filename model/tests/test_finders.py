@@ -2,6 +2,7 @@
 
 import json
 import random
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -20,7 +21,6 @@ from training.search import ranker
 from training.search import train as search_training
 from training.search.sentences import first_sentence
 
-MODEL = Path(__file__).parents[1]
 RUNTIME = next(Path(onnxruntime.__file__).parent.glob("capi/libonnxruntime.so*"))
 ENGINES = [{}, {"ORT_DYLIB_PATH": str(RUNTIME)}]
 THINGS = ["apple", "brick", "cloud", "drum", "eagle", "fence", "glove", "horse"]
@@ -110,10 +110,10 @@ def test_search_learns_words_and_the_binary_agrees_with_pytorch(tool, run, repos
     ("package", "words", "written"),
     [("locate", ["--injected", "1"], "out"), ("search", ["--steps", "5", "--ranker", "."], "out/ranker.onnx")],
 )
-def test_one_command_trains(tool, repository, tmp_path, package, words, written):
-    command = [sys.executable, "-m", f"training.{package}", ".", "--dev", ".", *words, "--tool", tool]
-    command = [repository if word == "." else word for word in command]
-    subprocess.run([*command, "--work", tmp_path, "--output", tmp_path / "out"], cwd=MODEL, check=True)
+def test_one_command_trains(tool, repository, tmp_path, monkeypatch, package, words, written):
+    words = [package, ".", "--dev", ".", *words, "--tool", tool, "--work", tmp_path, "--output", tmp_path / "out"]
+    monkeypatch.setattr(sys, "argv", [str(repository if word == "." else word) for word in words])
+    runpy.run_module(f"training.{package}", run_name="__main__")
     assert (tmp_path / written).stat().st_size > 1000
 
 

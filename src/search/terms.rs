@@ -31,10 +31,11 @@ pub fn term(word: &str) -> Term {
 
 /// Appends the terms of a name, a string or a comment.
 pub fn push_terms(text: &[u8], terms: &mut Vec<Term>) {
+    type TermsByText = FxHashMap<Box<[u8]>, Box<[Term]>>;
     const MOST_REMEMBERED: usize = 1 << 16;
     thread_local! {
         /// A project repeats its names, and splitting and stemming them is most of the work.
-        static KNOWN: RefCell<FxHashMap<Box<[u8]>, Box<[Term]>>> = RefCell::default();
+        static KNOWN: RefCell<TermsByText> = RefCell::default();
     }
     KNOWN.with_borrow_mut(|known| {
         if known.len() > MOST_REMEMBERED {
