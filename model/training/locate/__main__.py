@@ -14,6 +14,13 @@ from .network import Network
 from .train import train, vocabulary_of
 
 
+TUNING_PACE = 0.5
+
+
+def shares(text: str) -> list[float]:
+    return [float(share) for share in text.split(",") if share]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.locate", description=__doc__)
     parser.add_argument("repositories", type=Path, nargs="+", help="clones to learn from")
@@ -23,10 +30,11 @@ def main() -> None:
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument(
         "--injected",
-        type=lambda shares: [float(share) for share in shares.split(",")],
-        default="1,1,1,1,1,0.7",
+        type=shares,
+        default="1,1,1,1,0.7",
         help="for each epoch, the share of the injected bugs that it takes",
     )
+    parser.add_argument("--tuning", type=shares, default="0.15,0.15", help="the same for a second, slower round")
     parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
     args = parser.parse_args()
 
@@ -51,6 +59,9 @@ def main() -> None:
     torch.manual_seed(1)
     network = Network(vocabulary_of(projects))
     train(network, examples, dev, args.injected, args.bfloat16)
+    # Injected bugs teach the evidence, but also to expect more of it than real bugs leave.
+    if args.tuning:
+        train(network, examples, dev, args.tuning, args.bfloat16, TUNING_PACE)
     network.export(args.output)
 
 

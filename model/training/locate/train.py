@@ -78,9 +78,15 @@ def logits_of(network: Network, rows: Tensor, random: np.random.Generator | None
 
 
 def train(
-    network: Network, examples: list[Example], dev: list[Example], injected_shares: list[float], bfloat16: bool = False
+    network: Network,
+    examples: list[Example],
+    dev: list[Example],
+    injected_shares: list[float],
+    bfloat16: bool = False,
+    pace: float = 1.0,
 ) -> None:
-    """One epoch for each share, with all the real fixes and that share of the injected bugs."""
+    """One epoch for each share, with all the real fixes and that share of the injected bugs. `pace` scales the
+    learning rate."""
     random, data, held_out = np.random.default_rng(1), *(Examples(each, network.vocabulary) for each in (examples, dev))
     is_real = np.array([not example.is_injected for example in examples])
     drawn = [np.flatnonzero(is_real | (random.random(len(examples)) < share)) for share in injected_shares]
@@ -89,7 +95,9 @@ def train(
     optimizer = torch.optim.AdamW(
         [{"params": group} for group in ([*network.symbols.parameters()], others)], weight_decay=0.1, fused=True
     )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, [6e-3, 4e-3], sum(map(len, epochs)) + 1, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimizer, [6e-3 * pace, 4e-3 * pace], sum(map(len, epochs)) + 1, pct_start=0.1
+    )
     for number, epoch in enumerate(epochs, 1):
         network.train()
         for at in random.permutation(len(epoch)):
