@@ -14,8 +14,8 @@ use super::tidy::Rewrite;
 use crate::git::File;
 use crate::progress;
 
-/// With the size of a pack, this bounds the memory that indexing takes, whatever the size of the repository.
-const FILES_PER_WAVE: usize = 256;
+/// A pack is written between two waves, and the cores run dry at the end of each.
+const FILES_PER_WAVE: usize = 1_024;
 /// Another run may drop what this one has just added.
 const MAX_ADDITIONS: usize = 3;
 const MAX_REWRITES: usize = 64;
