@@ -13,7 +13,6 @@ from . import corpus
 from .network import Network
 from .train import train, vocabulary_of
 
-
 TUNING_PACE = 0.5
 
 
