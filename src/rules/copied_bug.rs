@@ -1,7 +1,7 @@
 //! `copied-bug`: new code is a copy of a function as it was before a past fix.
 
 use anyhow::Result;
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,9 +11,10 @@ use super::{Context, Past, Subject};
 use crate::align::Alignment;
 use crate::change::{Change, Status};
 use crate::finding::{Finding, Ids, Level, Message, Part, Place, Rename, Rule, Share};
-use crate::git::{File, FileChange, Oid, PastChange};
+use crate::git::{File, FileChange, PastChange};
 use crate::noise;
 use crate::snapshot::{Located, Snapshot};
+use crate::syntax::SourceFile;
 
 /// A release branch is never blamed for a fix that it never had, nor any branch for an ancient one.
 pub const MAX_ANCESTORS: usize = 5_000;
@@ -57,8 +58,8 @@ pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usiz
 
     let snapshot = context.snapshot;
     let suspects = paths.par_iter().zip(&history.changes).map(|(path, changes)| {
-        let fixes =
-            past_fixes(snapshot, changes, by_path[path].iter().map(|source| source.at_base.function.name.clone()))?;
+        let names = by_path[path].iter().map(|source| source.at_base.function.name.clone());
+        let fixes = past_fixes(snapshot, changes, &by_path[path][0].at_base.file, names)?;
         let mut found = Vec::new();
         for (source, fix) in by_path[path].iter().cartesian_product(&fixes) {
             let own = fix.revisions.iter().filter(|(name, _)| *name == source.at_base.function.name);
@@ -136,26 +137,24 @@ fn sources<'a>(context: &Context, subject: &'a Subject<'a>) -> Result<Vec<Source
 fn past_fixes<'a>(
     snapshot: &Snapshot,
     changes: &'a [PastChange],
+    at_base: &SourceFile,
     names: impl Iterator<Item = String>,
 ) -> Result<Vec<PastFix<'a>>> {
-    let versions: Vec<&File> =
-        changes.iter().flat_map(|change| [&change.new, &change.old]).unique_by(|file| file.blob).collect();
-    let outline = |file: &File| -> Result<(Oid, Vec<(String, u64)>)> {
-        let functions = snapshot
-            .read(file)?
-            .map(|file| file.definitions.iter().map(|d| (d.name.clone(), file.digest_of(d))).collect());
-        Ok((file.blob, functions.unwrap_or_default()))
-    };
-    let outlines: FxHashMap<_, _> = versions.into_par_iter().map(outline).collect::<Result<_>>()?;
-
     // From each name that a function has had, to the one that it has at the base.
     let mut followed: FxHashMap<String, String> = names.map(|name| (name.clone(), name)).collect();
-    let mut fixes = Vec::new();
+    let mut texts = texts_of(at_base, &followed);
+    let (mut fixes, mut last_unchanged) = (Vec::new(), None);
     for past in changes {
-        let is_edited = |function: &(String, u64)| {
-            followed.contains_key(&function.0) && !outlines[&past.old.blob].contains(function)
+        // Most commits leave these functions alone, which a search of the bytes shows far sooner than an outline.
+        let has_them = |file: &File| -> Result<bool> {
+            let holds = |bytes: Vec<u8>| match &texts[..] {
+                [] => followed.keys().all(|name| !bytes.contains_str(name)),
+                texts => texts.iter().all(|text| bytes.contains_str(text)),
+            };
+            Ok(last_unchanged == Some(file.blob) || snapshot.blobs.read(file.blob)?.is_some_and(holds))
         };
-        if !outlines[&past.new.blob].iter().any(is_edited) {
+        if has_them(&past.new)? && has_them(&past.old)? {
+            last_unchanged = Some(past.old.blob);
             continue;
         }
         let change = Change::of(&[FileChange { old: Some(past.old.clone()), new: Some(past.new.clone()) }], snapshot)?;
@@ -166,11 +165,21 @@ fn past_fixes<'a>(
             followed.entry(old.function.name.clone()).or_insert_with(|| name.clone());
             revisions.push((name, Revision::new(old, new)));
         }
+        if let Ok(older) = snapshot.read(&past.old)? {
+            (texts, last_unchanged) = (texts_of(&older, &followed), None);
+        }
         let circumstances = Circumstances::new(&change, Intent::of(&[&past.message]));
         revisions.retain(|(_, revision)| revision.may_be_a_fix(&circumstances));
         fixes.push(PastFix { change: past, circumstances, revisions });
     }
     Ok(fixes)
+}
+
+fn texts_of(file: &SourceFile, followed: &FxHashMap<String, String>) -> Vec<Vec<u8>> {
+    let own = file.definitions.iter().filter(|definition| followed.contains_key(&definition.name));
+    let spans =
+        own.map(|definition| file.tokens_of(definition)).map(|all| all[0].span().start..all[all.len() - 1].span().end);
+    spans.map(|span| file.source.bytes()[span].to_vec()).collect()
 }
 
 struct Suspect<'a> {

@@ -318,3 +318,21 @@ fn an_edit_that_says_nothing_of_the_copy_is_no_missed_fix() {
         assert_eq!(summary(&only("missed-fix", &report)), NOTHING, "{change:?}");
     }
 }
+
+#[test]
+fn a_diamond_or_a_new_result_is_no_fix() {
+    let with = |code: &str| INVOICE.replace("long total = 0;", &format!("long total = 0;\n        {code}"));
+    let void = INVOICE.replace("long totalCents", "void totalCents").replace("return total", "last = total");
+    let body_end = void.rfind("    }").unwrap();
+    let fluent =
+        format!("{}        return this;\n{}", &void[..body_end], &void[body_end..]).replace("void ", "Invoice ");
+    for (old, new) in [
+        (with("seen = new HashSet<Line>();"), with("seen = new HashSet<>();")),
+        (with("seen = new HashMap<String, List<Line>>();"), with("seen = new HashMap<>();")),
+        (void, fluent),
+    ] {
+        assert_ne!(old, new);
+        let report = Project::with(&[("A.java", &old), ("B.java", &old)]).check(&[("A.java", &new)]);
+        assert_eq!(summary(&report), NOTHING, "{new}");
+    }
+}

@@ -12,7 +12,7 @@ use crate::align::{Alignment, Relation};
 use crate::change::{Change, FunctionChange, Status};
 use crate::noise::is_test;
 use crate::snapshot::Located;
-use crate::syntax::{Function, Role, Token, TokenKind, hash_of};
+use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_of};
 use crate::words::Words;
 
 /// A token this far from the edit counts half.
@@ -68,7 +68,8 @@ pub struct EditEvidence {
     pub declares_variable: bool,
     /// Whether what it removes turns up at another place in the change.
     pub moves_elsewhere: bool,
-    pub uses_new_parameter: bool,
+    /// Whether it only serves a new parameter, or a result where there was none.
+    pub follows_signature: bool,
     pub uses_new_name: bool,
     pub drops_retired_name: bool,
     pub changed_functions: usize,
@@ -133,9 +134,12 @@ impl EditEvidence {
                 && edit.longest_old(old).is_some_and(|at| {
                     old.statements[at].token_count() >= MIN_TELLING_TOKENS && change.gained.contains(&text_of(old, at))
                 }),
-            uses_new_parameter: edit
+            follows_signature: edit
                 .added(fixed)
-                .any(|token| fixed.is_parameter(token) && revision.old_token(token).is_none()),
+                .any(|token| fixed.is_parameter(token) && revision.old_token(token).is_none())
+                || (is_void(old)
+                    && !is_void(fixed)
+                    && edit.new.iter().any(|&at| fixed.statements[at].kind == Kind::Return)),
             uses_new_name: edit
                 .added(fixed)
                 .any(|token| token.is_vocabulary() && change.new_names.contains(&token.text)),
@@ -199,6 +203,11 @@ impl Evidence {
             fitting_share: 0.0,
         })
     }
+}
+
+fn is_void(function: &Function) -> bool {
+    let before_name = function.tokens_of(0).take_while(|token| token.role != Role::Callee);
+    before_name.last().is_some_and(|token| function.source.is(token, "void"))
 }
 
 fn text_of(function: &Function, statement: usize) -> u64 {

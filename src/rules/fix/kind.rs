@@ -184,6 +184,7 @@ impl View<'_> {
             || (before.language == Language::Java && is_one_for_one && (
                 (is_inferred(after, added) && has_class(before, removed))
                 || (is_inferred(before, removed) && has_class(after, added))
+                || (added.iter().all(|token| after.source.is(token, ">")) && edit.hunks.iter().all(|hunk| are_type_arguments(before, &hunk.old)))
                 || (removed.is_empty() && added.iter().map(|token| after.source.text(token)).eq([b"<", b">"]))))
     }
 
@@ -278,6 +279,19 @@ fn significant<'a>(tokens: impl Iterator<Item = &'a Token>, function: &Function)
             || matches!(function.source.text(token), b"final" | b"const" | b"register" | b"this" | b"void")
     };
     tokens.filter(|token| !is_noise(token)).collect()
+}
+
+/// What a diamond leaves out. The lexer takes `>>` for one token, so the closing bracket may go with them.
+fn are_type_arguments(function: &Function, tokens: &std::ops::Range<usize>) -> bool {
+    let is_part = |token: &Token| {
+        token.is_name()
+            || matches!(
+                function.source.text(token),
+                b"<" | b">" | b">>" | b">>>" | b"," | b"." | b"?" | b"[" | b"]" | b"extends" | b"super"
+            )
+    };
+    let is_created = matches!(&function.tokens[..tokens.start], [.., name, open] if name.role == Role::Type && function.source.is(open, "<"));
+    is_created && function.tokens[tokens.clone()].iter().all(is_part)
 }
 
 /// A class's name and a dot.

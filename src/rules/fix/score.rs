@@ -44,7 +44,7 @@ impl EditEvidence {
             && self.declares_variable;
         let kind = match self.kind {
             Cosmetic | Reporting => f32::NEG_INFINITY,
-            _ if only_rearranges || self.moves_elsewhere || self.uses_new_parameter => f32::NEG_INFINITY,
+            _ if only_rearranges || self.moves_elsewhere || self.follows_signature => f32::NEG_INFINITY,
             Value => -0.7,
             NewCase => -1.2,
             Operand | Addition | Typing | Expression | Rewrite => -0.2,
