@@ -14,7 +14,6 @@ from pathlib import Path
 
 import scratch
 
-
 CAP = ["prlimit", "--as=2000000000"]
 
 
