@@ -77,7 +77,7 @@ def default(tool, tmp_path_factory):
         )
     ]
     for version in [1, 2]:
-        for number, record in enumerate(solutions(8, version)):
+        for number, record in enumerate(solutions(24, version)):
             (folder / f"f{number}.c").write_text(record["code"].replace(" f(", f" job{number}("))
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for words in [["init"], ["add", "."], [*identity, "commit", "--message=Change"]]:

@@ -53,7 +53,7 @@ def contrastive_loss(scores: Tensor, groups: list[int], temperature: float) -> T
     is_same = torch.tensor(groups).unsqueeze(1) == torch.tensor(groups)
     logits = scores / temperature
     rivals = logits.masked_fill(is_same, -1e4).logsumexp(1, keepdim=True)
-    return nn.functional.softplus(rivals - logits)[is_same.fill_diagonal_(False)].mean()
+    return nn.functional.softplus(rivals - logits)[is_same & ~torch.eye(len(groups), dtype=torch.bool)].mean()
 
 
 @torch.no_grad()
