@@ -165,7 +165,11 @@ fn past_fixes<'a>(
             followed.entry(old.function.name.clone()).or_insert_with(|| name.clone());
             revisions.push((name, Revision::new(old, new)));
         }
-        if let Ok(older) = snapshot.read(&past.old)? {
+        let older = match change.functions.iter().find_map(|function| function.old.as_ref()) {
+            Some(old) => Some(old.file.clone()),
+            None => snapshot.read(&past.old)?.ok().map(Into::into),
+        };
+        if let Some(older) = older {
             (texts, last_unchanged) = (texts_of(&older, &followed), None);
         }
         let circumstances = Circumstances::new(&change, Intent::of(&[&past.message]));
