@@ -305,7 +305,7 @@ fn an_edit_that_says_nothing_of_the_copy_is_no_missed_fix() {
     let twice = HEADER.replace(step, &step.repeat(2));
     let other_callee = HEADER.replace("progress_step", "meter_add");
     let moved = QUEUE.replace("/* more */", "progress_step(in->progress, 1);");
-    let cases: [(&str, &str, &[(&str, &str)]); 3] = [
+    let cases: [(&str, &str, &[_]); 3] = [
         // Of two equal statements one goes, and the copy has only one.
         (&twice, HEADER, &[("a.c", HEADER)]),
         // A call gains an argument, and the copy calls something else.
