@@ -67,5 +67,9 @@ fn parse(text: &str) -> Vec<Result<(Rule, String), String>> {
             format!("`{word}` is no rule. Did you mean `{best}`? A reason follows `--`")
         })
     };
-    rules.into_iter().map(rule).collect()
+    // With a stray word, nobody can tell which rules were meant.
+    match rules.into_iter().map(rule).collect::<Result<Vec<_>, _>>() {
+        Ok(all) => all.into_iter().map(Ok).collect(),
+        Err(advice) => vec![Err(advice)],
+    }
 }

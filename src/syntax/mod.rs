@@ -49,6 +49,7 @@ pub enum Refusal {
     TooManyTokens,
     TooManyFunctions,
     NotText,
+    UnclosedComment,
     FunctionTooLarge,
     TooDeep,
     TooTangled,
@@ -61,6 +62,7 @@ impl std::fmt::Display for Refusal {
             Self::TooManyTokens => write!(f, "more than {MAX_FILE_TOKENS} tokens"),
             Self::TooManyFunctions => write!(f, "more than {MAX_FUNCTIONS} functions"),
             Self::TooTangled => f.write_str("too many syntax errors to be parsed"),
+            Self::UnclosedComment => f.write_str("ends inside a comment that has code in it, so a `*/` is missing"),
             Self::NotText => f.write_str("has NUL bytes, so it is binary, or UTF-16 without a byte-order mark"),
             Self::FunctionTooLarge => {
                 write!(f, "more than {MAX_STATEMENTS} statements or {MAX_FUNCTION_TOKENS} tokens")

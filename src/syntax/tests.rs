@@ -243,3 +243,10 @@ fn what_is_past_a_limit_is_refused() {
     assert_eq!(refusal("void f() {}".repeat(20_001)), Some(Refusal::TooManyFunctions));
     assert_eq!(refusal("v\0o\0i\0d\0".into()), Some(Refusal::NotText));
 }
+
+#[test]
+fn a_comment_that_never_ends_hides_no_function() {
+    let refusal = |code: &str| super::SourceFile::new(super::Language::C, code.into()).err();
+    assert_eq!(refusal("int a; /* oops\nint f(void) { return 1; }\n"), Some(super::Refusal::UnclosedComment));
+    assert_eq!(refusal("int a;\n/* int f(void) { } */\n// /* {\n"), None);
+}

@@ -165,7 +165,16 @@ pub(super) fn lex(source: &Source, language: Language) -> Result<Vec<Token>, Ref
             return Err(Refusal::TooManyTokens);
         }
     }
+    if loses_code(&masked[tokens.last().map_or(source.start(), |token| token.span().end)..]) {
+        return Err(Refusal::UnclosedComment);
+    }
     Ok(tokens)
+}
+
+/// Whether the comments after the last token include one that never ends, and has swallowed a body.
+fn loses_code(tail: &[u8]) -> bool {
+    let unclosed = tail.rsplit_once_str("*/").map_or(tail, |(_, rest)| rest);
+    unclosed.lines().skip_while(|line| !line.trim_ascii_start().starts_with(b"/*")).any(|line| line.contains(&b'{'))
 }
 
 /// For each opening brace or parenthesis the index of its closing one, and the other way round.

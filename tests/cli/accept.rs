@@ -171,6 +171,7 @@ fn a_comment_suppresses_one_rule_for_one_function() {
     }
     let elsewhere = [
         "// clonegate: allow missed-fix -- another rule".into(),
+        "// clonegate: allow missed-fix but not duplicate".into(),
         format!("{allow}\nvoid other(void) {{}}"),
         format!("void other(void) {{}} {allow}"),
         format!("const char *text = \"{allow}\";"),

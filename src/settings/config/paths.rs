@@ -16,7 +16,7 @@ const EXPECTED: &str = "a pattern as in .gitignore, such as src/vendor/ or \"*.g
 #[derive(Clone)]
 pub struct Paths(Gitignore);
 
-#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, JsonSchema)]
 #[serde(transparent)]
 pub struct Boundaries(Paths);
 
@@ -54,7 +54,7 @@ impl Paths {
     }
 
     pub fn contains(&self, file: &[u8]) -> bool {
-        self.deepest_match(file).is_some()
+        self.deepest_match(file, false).is_some()
     }
 
     /// Like `contains`, but it tests a folder once for all the files that follow each other in it.
@@ -78,11 +78,12 @@ impl Paths {
 
     /// The file itself, or the folder around it, that the patterns name. The deepest decides, so `!` can take a
     /// file back out of a folder, which git cannot.
-    fn deepest_match<'a>(&self, file: &'a [u8]) -> Option<&'a [u8]> {
+    fn deepest_match<'a>(&self, file: &'a [u8], only_folders: bool) -> Option<&'a [u8]> {
         if self.is_empty() {
             return None;
         }
-        let mut paths = [file].into_iter().chain(file.rfind_iter("/").map(|slash| &file[..slash]));
+        let mut paths =
+            (!only_folders).then_some(file).into_iter().chain(file.rfind_iter("/").map(|slash| &file[..slash]));
         let verdict = paths.find_map(|path| match self.0.matched(path.to_path_lossy(), path.len() < file.len()) {
             Match::None => None,
             verdict => Some(verdict.is_ignore().then_some(path)),
@@ -100,8 +101,8 @@ impl Default for Paths {
 impl Boundaries {
     /// Whether the original is in a closed folder, and the copy is outside it.
     pub fn separate(&self, original: &[u8], copy: &[u8]) -> bool {
-        let is_inside = |folder: &[u8]| copy.strip_prefix(folder).is_some_and(|rest| matches!(rest, [] | [b'/', ..]));
-        self.0.deepest_match(original).is_some_and(|folder| !is_inside(folder))
+        let is_inside = |folder: &[u8]| copy.strip_prefix(folder).is_some_and(|rest| rest.starts_with(b"/"));
+        self.0.deepest_match(original, true).is_some_and(|folder| !is_inside(folder))
     }
 }
 
@@ -114,6 +115,20 @@ impl<'de> Deserialize<'de> for Pattern {
 impl<'de> Deserialize<'de> for Paths {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         Self::new(Vec::<Pattern>::deserialize(input)?.iter().map(|pattern| &pattern.0))
+            .map_err(serde::de::Error::custom)
+    }
+}
+
+/// `team/**` names one folder, and does not close each folder below it.
+impl<'de> Deserialize<'de> for Boundaries {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let folder = |Pattern(pattern): Pattern| match pattern.strip_suffix("/**") {
+            Some(folder) if folder.contains('/') => format!("{folder}/"),
+            Some(folder) => folder.strip_prefix('!').map_or(format!("/{folder}/"), |rest| format!("!/{rest}/")),
+            None => pattern,
+        };
+        Paths::new(Vec::<Pattern>::deserialize(input)?.into_iter().map(folder))
+            .map(Self)
             .map_err(serde::de::Error::custom)
     }
 }

@@ -85,3 +85,13 @@ fn the_published_schema_is_the_programs() {
     let published = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/clonegate.schema.json")).unwrap();
     assert_eq!(serde_json::from_slice::<serde_json::Value>(&published).unwrap(), Config::schema().to_value());
 }
+
+#[test]
+fn a_boundary_never_parts_a_teams_own_files() {
+    for pattern in ["services/*/**", "services/a/**", "services/*"] {
+        let boundaries = config(&format!("boundaries: ['{pattern}']")).boundaries;
+        assert!(boundaries.separate(b"services/a/io/x.c", b"services/b/x.c"), "{pattern}");
+        assert!(!boundaries.separate(b"services/a/io/x.c", b"services/a/y.c"), "{pattern}");
+    }
+    assert!(!config("boundaries: [lib/*]").boundaries.separate(b"lib/x.c", b"lib/y.c"));
+}
