@@ -1,5 +1,7 @@
 //! A functionality: a function with the helpers that it calls, directly or not (Fang et al., ISSTA 2020).
 
+use itertools::Itertools;
+
 use super::Graph;
 use super::calls::{Call, CallGraph};
 use crate::snapshot::Located;
@@ -95,6 +97,15 @@ impl Functionality {
     pub fn calls(&self, other: &Located) -> bool {
         let name = hash_text(other.function.name.as_bytes());
         self.function(0).body_tokens().iter().any(|token| token.role == Role::Callee && token.text == name)
+    }
+
+    /// The names that its members call and that were not joined, each once.
+    pub fn calls_not_followed(&self) -> Vec<String> {
+        let names = self.members.iter().enumerate().flat_map(|(at, member)| {
+            let open = Call::all(&member.function).filter(move |call| self.callee(at, call.node).is_none());
+            open.map(|call| member.function.source.display(&call.name).into_owned())
+        });
+        names.unique().collect()
     }
 
     /// Whether one member is another, or leads to it by calls.

@@ -34,6 +34,8 @@ pub struct FunctionPair {
     model_score: Share,
     /// How alike their canonical forms are, helpers included.
     form_similarity: Option<Share>,
+    /// What only one side calls, and was not joined. `check` also joins helpers of other files.
+    calls_not_followed: Vec<String>,
     /// From the left function's names to the right one's.
     renames: Vec<Rename>,
     statements: Vec<Row>,
@@ -107,6 +109,7 @@ impl FunctionPair {
             similarity: Share(alignment.similarity),
             shared_vocabulary: Share(alignment.shared_vocabulary),
             model_score: Share(model_score),
+            calls_not_followed: forms.map(calls_of_one_side).unwrap_or_default(),
             form_similarity: forms.map(|found| Share(found.similarity)),
             renames,
             statements,
@@ -123,7 +126,12 @@ impl FunctionPair {
 
     fn details(&self) -> Vec<String> {
         let renames = self.renames.iter().map(|rename| plain(&format!("{} → {}", rename.from, rename.to))).join(", ");
-        let mut lines = Vec::from_iter((!renames.is_empty()).then(|| format!("  renamed: {renames}")));
+        let mut lines =
+            Vec::from_iter((!renames.is_empty() && self.clone_type.is_some()).then(|| format!("  renamed: {renames}")));
+        if self.clone_type.is_none() && !self.calls_not_followed.is_empty() {
+            let names = plain(&self.calls_not_followed.join(", "));
+            lines.push(format!("  calls not followed, which `check` may find in other files: {names}"));
+        }
         lines.push(String::new());
         for row in &self.statements {
             let side = |sign, statement: &Statement| {
@@ -170,4 +178,10 @@ fn kind(clone_type: Option<u8>) -> &'static str {
         Some(_) => "Edited copy (type 3)",
         None => "Not a copy",
     }
+}
+
+fn calls_of_one_side(found: &Correspondence) -> Vec<String> {
+    let all = [found.left.calls_not_followed(), found.right.calls_not_followed()].concat();
+    let counts = all.iter().counts();
+    all.iter().filter(|name| counts[name] == 1).cloned().collect()
 }

@@ -140,3 +140,15 @@ fn a_variant_on_purpose_is_only_a_note() {
     assert_eq!(posted_for("url.c", ORIGINAL, &REWRITE.replace("decode_query", "unescape_query")), 0);
     assert_eq!(posted_for("url.c", ORIGINAL, REWRITE), 1);
 }
+
+#[test]
+fn what_differs_and_what_was_not_followed_are_named() {
+    let project = Project::with(&[("url.c", ORIGINAL), ("text.c", HELPERS)]);
+    let report = project.check(&[("query.c", &REWRITE.replace("size <= 0", "size <= 4"))]);
+    let message = report["findings"][0]["message"].as_str().unwrap();
+    assert!(message.contains("size <= 4)` (line 4) differs from `if (in == NULL"), "{message}");
+    let calls = project.json(&["inspect", "query.c", "--view", "calls"]);
+    assert_eq!(calls["functions"][0]["not_followed"], json!(["report", "isxdigit", "byte_at", "close_text"]));
+    let pair = &project.json(&["compare", "query.c", "url.c"])["pairs"][0];
+    assert_eq!(pair["calls_not_followed"], json!(["byte_at", "close_text", "hex_value", "trim_end"]));
+}

@@ -10,6 +10,8 @@ pub struct Calls {
     /// The function itself comes first.
     members: Vec<Member>,
     calls: Vec<Call>,
+    /// Callees that this file lacks, that have several overloads, or that a limit kept out.
+    not_followed: Vec<String>,
     /// The joined ECFG. Its nodes are the members' statements.
     control_edges: Vec<(u32, u32)>,
     data_edges: Vec<(u32, u32)>,
@@ -51,6 +53,7 @@ impl Calls {
         Self {
             members: members.collect(),
             calls,
+            not_followed: whole.calls_not_followed(),
             control_edges: graph.control,
             data_edges: graph.data,
             is_cut: whole.is_cut,
@@ -65,6 +68,12 @@ impl Calls {
                 let remark = if call.is_recursive { ", recursive" } else { "" };
                 format!("        call → {} {} (line {}{remark})", call.to, self.members[call.to].function, call.line)
             }));
+        }
+        if !self.not_followed.is_empty() {
+            lines.push(format!(
+                "Not followed, since no one function of this file was joined for them: {}",
+                self.not_followed.join(", ")
+            ));
         }
         lines.extend(self.is_cut.then(|| {
             format!("Helpers past {MAX_HELPER_TOKENS} tokens in all, or more than {MAX_CALL_DEPTH} calls away, are left out.")

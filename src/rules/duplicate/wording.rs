@@ -7,6 +7,7 @@ use super::matching::Match;
 use super::rewrite;
 use crate::align::{Correspondence, Link, Relation};
 use crate::finding::{Finding, Level, Message, Place, Rename, Rule, Share};
+use crate::syntax::{Function, Kind};
 
 pub fn finding(id: String, paste: &Paste) -> Finding {
     let (best, copy) = (paste.best(), paste.subject.located);
@@ -115,10 +116,32 @@ fn rewrite_message(found: &Correspondence, merit: Level, finding: &Finding) -> M
     let telling = found.links.iter().filter(is_telling).sorted_by_key(|link| std::cmp::Reverse(link.weight));
     let examples =
         telling.unique_by(|link| link.left).unique_by(|link| link.right).take(EXAMPLES).sorted_by_key(|link| link.left);
-    examples.fold(message, |message, link| {
-        let [left, right] =
-            statements(link).map(|(function, at)| (function.display_statement(at), function.line_of(at)));
-        let message = message.words(" ").code(left.0).words(format!(" (line {}) stands for ", left.1));
-        message.code(right.0).words(format!(" (line {}).", right.1))
-    })
+    let quote = |message: Message, (function, at): (&Function, usize)| {
+        message.code(function.display_statement(at)).words(format!(" (line {})", function.line_of(at)))
+    };
+    let relate = |message: Message, link: &Link, verb: &str| {
+        let [left, right] = statements(link);
+        quote(quote(message.words(" "), left).words(verb), right).words(".")
+    };
+    let message = examples.fold(message, |message, link| relate(message, link, " stands for "));
+
+    // What differs decides whether one can replace the other, and a test that differs matters most.
+    let is_short = |(function, at): (&Function, usize)| function.statements[at].token_count() <= 2 * LONGEST_EXAMPLE;
+    let partial = found.links.iter().filter(|link| !link.is_complete && statements(link).into_iter().all(is_short));
+    let is_plain = |link: &&Link| {
+        let [(function, at), _] = statements(link);
+        matches!(function.statements[at].kind, Kind::Expression | Kind::Declaration)
+    };
+    let sides = [&found.left, &found.right]
+        .into_iter()
+        .zip(&found.unlinked)
+        .zip([" Only the new code has ", " Only the original has "]);
+    let mut lone = sides.flat_map(|((side, origins), words)| {
+        origins.iter().map(move |it| (words, (side.function(it.member), it.statement)))
+    });
+    match (partial.min_by_key(is_plain), lone.find(|&(_, statement)| is_short(statement))) {
+        (Some(link), _) => relate(message, link, " differs from "),
+        (None, Some((words, statement))) => quote(message.words(words), statement).words("."),
+        (None, None) => message,
+    }
 }
