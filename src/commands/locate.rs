@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use itertools::Itertools;
 
 use super::records::answer_each;
@@ -36,12 +36,10 @@ pub fn run(settings: &Locate) -> Result<()> {
     let on_line = settings.statement.map(|line| locate::on_line(function, line));
     let suspects = locator?.rank(&candidates, |at| on_line.as_ref().is_none_or(|on_line| on_line(at)));
     let suspects = suspects.context("the model failed to run")?;
-    if let Some(line) = settings.statement {
-        let (name, start, end) = (&function.name, function.start_line(), function.end_line());
-        ensure!(
-            !suspects.is_empty(),
-            "`{name}` has no statement on line {line}\nChoose a line of code from {start} to {end}."
-        );
+    if let Some(line) = settings.statement.filter(|_| suspects.is_empty()) {
+        let lines = candidates.iter().map(|candidate| function.tokens[candidate.token].line);
+        let nearest = lines.min_by_key(|other| other.abs_diff(line)).unwrap_or(function.start_line());
+        bail!("`{}` has no statement on line {line}\nThe nearest is on line {nearest}.", function.name);
     }
     let report = Suspects::new(located, &suspects, settings.top.get());
     print(&match settings.format {

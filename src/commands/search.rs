@@ -25,7 +25,11 @@ pub fn run(settings: &settings::Search) -> Result<()> {
     if settings.write_examples {
         return records::answer_each(Example::of);
     }
-    let query = settings.words.join(" ");
+    let query = settings.words.iter().chain(&settings.more_words).join(" ");
+    // A query may start with a dash, but this is far more likely a mistyped flag and its value.
+    if let Some(flag) = settings.words.as_ref().filter(|first| first.starts_with("--") && !first.contains(' ')) {
+        ensure!(settings.more_words.is_empty(), "unknown flag `{flag}`\nSee --help, or put the whole query in quotes.");
+    }
     ensure!(
         settings.like.is_some() || settings.batch || !query.trim().is_empty(),
         "the query is empty\nDescribe the code in a few words, or name a function with --like FILE:FN."
@@ -115,6 +119,9 @@ fn by_example(
         None => None,
     };
     let model = Model::load(settings.model.as_deref(), settings.device)?;
+    if similar::Description::in_files(&model, &[&query])?.iter().any(|description| description.features.is_cut) {
+        notify(&format!("the model saw only a part of `{}` and its helpers", query.function.name));
+    }
     index::with_index(cache, &snapshot, &model, Unwritable::UseMemory, notify, |index| {
         let most = settings.top.get().min(index.stats.functions as usize);
         let found =

@@ -58,7 +58,7 @@ pub struct Suspect {
 
 /// A token that may be a suspect, with all that the network is told of it.
 pub struct Candidate<'a> {
-    token: usize,
+    pub token: usize,
     symbols: Symbols,
     /// What the most alike parallel code has in its place, if that differs.
     counterpart: Option<&'a Token>,

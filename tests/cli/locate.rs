@@ -112,7 +112,7 @@ fn what_cannot_be_ranked_is_refused_with_the_candidates() {
     locate(&["A.java:f"]).assert_refused("several functions", "f (line 2), f (line 3)");
     locate(&["A.java:g"]).assert_refused("no function at `g`", "f (line 2)");
     locate(&["A.java"]).assert_refused("several functions", "f (line 3)");
-    locate(&["A.java:3", "--statement", "4"]).assert_refused("no statement on line 4", "from 3 to 6");
+    locate(&["A.java:3", "--statement", "6"]).assert_refused("no statement on line 6", "is on line 5");
     locate(&["A.java:3", "--model", "header.c"]).assert_refused("cannot use the model header.c", "Leave out --model");
 }
 

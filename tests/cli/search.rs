@@ -73,6 +73,10 @@ fn comments_count_in_any_language_unless_they_are_left_out() {
 fn punctuation_is_plain_text() {
     let project = project();
     assert_eq!(search(&project, &["\"(sha*) -[256] digest:^\\ %s '; --"]), search(&project, &["sha 256 digest s"]));
+    for dashed in ["-256 digest", "--256 digest"] {
+        assert_eq!(search(&project, &[dashed, "--top", "2"]), search(&project, &["256", "digest", "--top", "2"]));
+    }
+    project.run(&["search", "--tpo", "2", "digest"]).assert_refused("unknown flag `--tpo`", "in quotes");
     let nothing = project.run(&["search", "?!"]);
     assert!(nothing.status == 0 && nothing.stdout.starts_with("Found nothing among"), "{}", nothing.stdout);
     project.run(&["search", " "]).assert_refused("the query is empty", "--like");
@@ -101,6 +105,12 @@ fn like_finds_the_copy_and_not_the_function_itself() {
     let mut from_below = project.command(&["search", "--like", "Files.java:checksum", "--format", "json"]);
     assert_eq!(found(&Run::of(from_below.current_dir(project.path("c"))).json()), results);
     project.run(&["search", "--like", "Files.java:nothing"]).assert_refused("no function at", "checksum (line 11)");
+
+    let notice = |statements| {
+        project.write("long.c", format!("void run(int a) {{ {} }}", "step(a);".repeat(statements)));
+        project.run(&["search", "--like", "long.c:run"]).stderr
+    };
+    assert!(notice(3).is_empty() && notice(700).contains("saw only a part of `run`"));
 }
 
 #[test]

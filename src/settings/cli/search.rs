@@ -14,11 +14,14 @@ use crate::settings::Target;
 #[command(group = ArgGroup::new("question").args(["words", "like", "batch", "write_examples"]))]
 #[command(after_help = "Examples:\n  \
     clonegate search \"retry a request with a growing delay\"\n  \
-    clonegate search --like src/net.c:send_all    the functions that do the same job\n  \
-    clonegate search -- \"-Xmx option\"             a query that starts with a dash")]
+    clonegate search --like src/net.c:send_all    the functions that do the same job")]
 pub struct Search {
     /// What the function does, in plain text
-    pub words: Vec<String>,
+    #[arg(allow_hyphen_values = true)]
+    pub words: Option<String>,
+    /// The rest of a query without quotes. Were dashes allowed here too, it would swallow the flags after it
+    #[arg(hide = true)]
+    pub more_words: Vec<String>,
     /// A function, by its name or by any line inside it, whose likes are wanted
     #[arg(long, value_name = "FILE:FN", conflicts_with_all = ["ranking", "no_comments"])]
     pub like: Option<Target>,
