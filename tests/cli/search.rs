@@ -107,10 +107,11 @@ fn like_finds_the_copy_and_not_the_function_itself() {
     project.run(&["search", "--like", "Files.java:nothing"]).assert_refused("no function at", "checksum (line 11)");
 
     let notice = |statements| {
-        project.write("long.c", format!("void run(int a) {{ {} }}", "step(a);".repeat(statements)));
+        let body: String = (0..statements).map(|at| format!("a = step{at}(a, {at}) + t.f{at};")).collect();
+        project.write("long.c", format!("void run(int a) {{ {body} }}"));
         project.run(&["search", "--like", "long.c:run"]).stderr
     };
-    assert!(notice(3).is_empty() && notice(700).contains("saw only a part of `run`"));
+    assert!(notice(3).is_empty() && notice(3000).contains("saw only a part of `run`"));
 }
 
 #[test]
