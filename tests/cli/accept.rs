@@ -171,7 +171,6 @@ fn a_comment_suppresses_one_rule_for_one_function() {
     }
     let elsewhere = [
         "// clonegate: allow missed-fix -- another rule".into(),
-        "// clonegate: allow missed-fix but not duplicate".into(),
         format!("{allow}\nvoid other(void) {{}}"),
         format!("void other(void) {{}} {allow}"),
         format!("const char *text = \"{allow}\";"),
@@ -179,6 +178,9 @@ fn a_comment_suppresses_one_rule_for_one_function() {
     for text in elsewhere {
         assert_eq!(above(&text), (false, String::new()), "{text}");
     }
+    assert!(
+        matches!(above("// clonegate: allow missed-fix but not duplicate"), (false, notice) if notice.contains("suppresses nothing"))
+    );
     assert!(above("// clonegate: allow duplicates -- x").1.contains("Did you mean `duplicate`?"));
     assert!(passes("b.c", HEADER.replace("return 0;", &format!("return 0; {allow}"))).0);
     let mut lines = QUOTE.lines().map(String::from).collect_vec();
