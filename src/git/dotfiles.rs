@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use bstr::{BString, ByteSlice};
 use git2::IndexEntryExtendedFlag;
 
+use super::tree::StoredTree;
 use super::{Blobs, Head, Oid, Repository, is_regular};
 
 const MAX_BYTES: usize = 4 << 20;
@@ -163,23 +164,12 @@ impl Dotfiles<'_> {
         Ok(Some(found))
     }
 
-    /// git2's trees cannot be shared between threads. A stored entry is its mode in octal, a space, its name,
-    /// a NUL and its id.
     fn entries(&self, folder: Entry, path: &[u8]) -> Result<Vec<(BString, Entry)>> {
         if folder.mode != FOLDER_MODE {
             return Ok(Vec::new());
         }
-        let stored = self.object(folder.id, path)?;
-        let mut rest = &stored[..];
-        let next = || {
-            let (mode, tail) = rest.split_once_str(" ")?;
-            let (name, tail) = tail.split_once_str("\0")?;
-            let (id, tail) = tail.split_at_checked(folder.id.as_bytes().len())?;
-            rest = tail;
-            let mode = i32::from_str_radix(mode.to_str().ok()?, 8).ok()?;
-            Some((name.into(), Entry { mode, id: Oid::from_bytes(id).ok()? }))
-        };
-        Ok(std::iter::from_fn(next).collect())
+        let stored = StoredTree::new(folder.id, self.object(folder.id, path)?);
+        Ok(stored.entries().map(|entry| (entry.name.into(), Entry { mode: entry.mode(), id: entry.id() })).collect())
     }
 
     fn object(&self, id: Oid, path: &[u8]) -> Result<Vec<u8>> {

@@ -22,9 +22,13 @@ pub(super) struct TreeEntry<'a> {
 }
 
 impl StoredTree {
+    pub fn new(id: Oid, bytes: Vec<u8>) -> Self {
+        Self { bytes, id_length: id.as_bytes().len() }
+    }
+
     /// `None` if the clone lacks it.
     pub fn read(objects: &Blobs, id: Oid) -> Result<Option<Self>> {
-        Ok(objects.read(id)?.map(|bytes| Self { bytes, id_length: id.as_bytes().len() }))
+        Ok(objects.read(id)?.map(|bytes| Self::new(id, bytes)))
     }
 
     fn require(objects: &Blobs, id: Oid, folder: &[u8]) -> Result<Self> {
