@@ -14,6 +14,7 @@ from training.default import sources as default_sources
 from training.default import train as default_train
 from training.default.lessons import Lessons, View
 from training.default.network import Network
+from training.mining import Repository
 from training.papers import protocol as protocols
 from training.papers import train as papers_train
 
@@ -82,8 +83,9 @@ def default(tool, tmp_path_factory):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for words in [["init"], ["add", "."], [*identity, "commit", "--message=Change"]]:
             subprocess.run(["git", "-C", folder, *words], check=True, capture_output=True)
-    for origin, commit in [("one", "HEAD"), ("other", "HEAD^")]:
-        examples += default_sources.functions(tool, folder, origin, commit)
+    with Repository(folder) as clone:
+        for origin, commit in [("one", "HEAD"), ("other", "HEAD^")]:
+            examples += default_sources.functions(tool, clone, origin, commit)
 
     torch.manual_seed(1)
     lessons = Lessons(examples, np.random.default_rng(1))

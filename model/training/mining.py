@@ -60,14 +60,22 @@ class Repository:
         header = self._reader.stdout.readline().split()
         return self._reader.stdout.read(int(header[2]) + 1)[:-1] if len(header) == 3 else b""
 
+    def files(self, commit: str) -> dict[str, str]:
+        """The blob of each source file that is the project's own product."""
+        entries = (entry.split("\t", 1) for entry in self._git("ls-tree", "-r", "-z", commit).split("\0")[:-1])
+        return {path: description.split()[2] for description, path in entries if language_of(path)}
+
+    def first_parents(self, commit: str, count: int) -> list[str]:
+        return self._git("rev-list", "--first-parent", f"--max-count={count}", commit).split()
+
+    def source(self, path: str, blob: str) -> Source | None:
+        """`None` if it may not be learned from."""
+        language, text = language_of(path), self.read(blob)
+        return Source(path, language, text.decode(errors="replace")) if language and may_be_learned(text) else None
+
     def sources(self) -> Iterator[Source]:
         """HEAD's files that may be learned from."""
-        for entry in self._git("ls-tree", "-r", "-z", "HEAD").split("\0")[:-1]:
-            description, path = entry.split("\t", 1)
-            if language := language_of(path):
-                text = self.read(description.split()[2])
-                if may_be_learned(text):
-                    yield Source(path, language, text.decode(errors="replace"))
+        return filter(None, (self.source(path, blob) for path, blob in self.files("HEAD").items()))
 
     def fixes(self, commits: int) -> Iterator[Fix]:
         """The small edits among the last commits, except those whose subject says that they only tidy."""

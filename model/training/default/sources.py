@@ -1,7 +1,6 @@
 """What the default model learns from: contest solutions, and the permissively licensed repositories listed here."""
 
 import re
-import subprocess
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +11,10 @@ from numpy.typing import NDArray
 
 from .. import corpus
 from ..corpus import Record
+from ..mining import Repository
 
 FILES_PER_REPOSITORY = 600
-LARGEST_FILE = 200_000
+
 COMMITS_BACK = 1500
 """The earlier version of a file is this far back, or half of a shorter history."""
 MIN_TOKENS = 30
@@ -62,28 +62,29 @@ def solutions(tool: Path, data: Path) -> Iterator[Example]:
 def repositories(tool: Path, clones: Path) -> Iterator[Example]:
     for name, commit, _licence in map(str.split, (Path(__file__).parent / "repositories.txt").read_text().splitlines()):
         folder = clones / name.replace("/", "+")
-        yield from functions(tool, folder / "repo" if (folder / "repo").exists() else folder, name, commit)
+        with Repository(folder / "repo" if (folder / "repo").exists() else folder) as clone:
+            yield from functions(tool, clone, name, commit)
 
 
-def functions(tool: Path, clone: Path, origin: str, commit: str) -> Iterator[Example]:
+def functions(tool: Path, clone: Repository, origin: str, commit: str) -> Iterator[Example]:
     """Of some files, each function as it is, as it was, and with its variables renamed."""
-    now = blobs(clone, commit)
+    now = clone.files(commit)
     # Helpers are what gets written twice, so their files come first.
     paths = sorted(now, key=lambda path: ("util" not in path.lower(), zlib.crc32(path.encode())))[:FILES_PER_REPOSITORY]
-    history = git(clone, "rev-list", "--first-parent", f"--max-count={2 * COMMITS_BACK}", commit).split()
-    then = blobs(clone, history[len(history) // 2].decode())
-    files = [(path, "head", now[path]) for path in paths]
-    files += [(path, "earlier", then[path]) for path in paths[::4] if then.get(path, now[path]) != now[path]]
-    files += [(path, "renamed", now[path]) for path in paths[::16]]
-    records = []
-    for (path, version, _), code in zip(files, contents(clone, [blob for *_, blob in files]), strict=True):
-        is_fit = len(code) <= LARGEST_FILE and "General Public License" not in code
-        code = "" if not is_fit else renamed(code) if version == "renamed" else code
-        records.append({"lang": path.rpartition(".")[2], "code": code})
-    for (path, version, _), line in zip(files, corpus.features(tool, records), strict=True):
+    history = clone.first_parents(commit, 2 * COMMITS_BACK)
+    then = clone.files(history[len(history) // 2])
+    blobs = [(path, "head", now[path]) for path in paths]
+    blobs += [(path, "earlier", then[path]) for path in paths[::4] if then.get(path, now[path]) != now[path]]
+    blobs += [(path, "renamed", now[path]) for path in paths[::16]]
+    files = [(source, version) for path, version, blob in blobs if (source := clone.source(path, blob))]
+    records = [
+        {"lang": source.language, "code": renamed(source.text) if version == "renamed" else source.text}
+        for source, version in files
+    ]
+    for (source, version), line in zip(files, corpus.features(tool, records), strict=True):
         for function in line["functions"]:
             if MIN_TOKENS <= function["tokens"] <= MAX_TOKENS:
-                yield example(function, origin, file=path, version=version)
+                yield example(function, origin, file=source.path, version=version)
 
 
 def renamed(code: str) -> str:
@@ -91,26 +92,3 @@ def renamed(code: str) -> str:
     names = sorted(set(DECLARATION.findall(code)))
     others = dict(zip(names, names[len(names) // 2 :] + names[: len(names) // 2], strict=True))
     return re.sub(r'"(?:[^"\\\n]|\\.)*"|(?<![.>\w])\w+\b(?!\()', lambda word: others.get(word[0], word[0]), code)
-
-
-def git(clone: Path, *words: str, given: bytes = b"") -> bytes:
-    return subprocess.run(["git", "-C", clone, *words], input=given, stdout=subprocess.PIPE, check=True).stdout
-
-
-def blobs(clone: Path, commit: str) -> dict[str, str]:
-    entries = (entry.split("\t", 1) for entry in git(clone, "ls-tree", "-rz", commit).decode().split("\0") if entry)
-    return {
-        path: about.split()[2]
-        for about, path in entries
-        if path.endswith((".java", ".c")) and "test" not in path.lower()
-    }
-
-
-def contents(clone: Path, wanted: list[str]) -> Iterator[str]:
-    """A blob that the clone lacks is empty."""
-    written, at = git(clone, "cat-file", "--batch", given="".join(blob + "\n" for blob in wanted).encode()), 0
-    for _ in wanted:
-        start = written.index(b"\n", at) + 1
-        size = written[at:start].split()[-1]
-        at = start if size == b"missing" else start + int(size) + 1
-        yield written[start:at].decode(errors="replace")
