@@ -30,15 +30,15 @@ pub struct Finding {
     pub repeat_of: Option<String>,
     /// How the names of the first related place appear at the location.
     pub renames: Vec<Rename>,
-    /// A unified diff in the files' own bytes. JSON has it only if it is UTF-8.
-    #[serde(serialize_with = "if_utf8")]
+    /// JSON has its patch in the files' own bytes, if those are UTF-8.
+    #[serde(rename = "patch", serialize_with = "patch_if_utf8")]
+    pub repair: Repair,
+    /// The repair as a unified diff for a reader.
+    #[serde(skip)]
     pub patch: Option<Vec<u8>>,
-    /// The patch as whole lines, where it changes one run of lines at the location.
+    /// The repair as whole lines, where it changes one run of lines at the location.
     #[serde(skip)]
     pub suggestion: Option<Suggestion>,
-    /// What the patch is made from, so that several can be merged.
-    #[serde(skip)]
-    pub repair: Repair,
     pub fix_commit: Option<String>,
     /// Whether a diff shows the location's line as added, so that a comment can be put there.
     #[serde(skip)]
@@ -211,8 +211,9 @@ impl Serialize for Message {
     }
 }
 
-fn if_utf8<S: serde::Serializer>(bytes: &Option<Vec<u8>>, serializer: S) -> Result<S::Ok, S::Error> {
-    bytes.as_deref().and_then(|bytes| str::from_utf8(bytes).ok()).serialize(serializer)
+fn patch_if_utf8<S: serde::Serializer>(repair: &Repair, serializer: S) -> Result<S::Ok, S::Error> {
+    let text = repair.to_patch().and_then(|bytes| String::from_utf8(bytes).ok());
+    text.filter(|text| !text.contains('\0')).serialize(serializer)
 }
 
 impl Finding {
@@ -264,7 +265,7 @@ impl Finding {
     }
 
     pub fn with_repair(self, repair: Repair) -> Self {
-        Self { patch: repair.to_patch(), repair, ..self }
+        Self { patch: repair.to_readable_patch(), repair, ..self }
     }
 }
 

@@ -1,10 +1,12 @@
 //! Changes to files' bytes, and the patch that they make.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use itertools::Itertools;
 
 use crate::finding::Suggestion;
 use crate::git;
@@ -33,13 +35,11 @@ impl Repair {
     pub fn of(located: &Located, mut splices: Vec<Splice>) -> Option<Self> {
         let (function, source) = (&located.function, &located.function.source);
         splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
-        if !source.is_as_stored()
-            || splices.is_empty()
-            || splices.windows(2).any(|pair| pair[0].span.end > pair[1].span.start)
-        {
+        if splices.is_empty() || splices.windows(2).any(|pair| pair[0].span.end > pair[1].span.start) {
             return None;
         }
-        let file = SourceFile::new(function.language, apply(source.bytes(), &splices)).ok()?;
+        let stored = source.to_stored(&apply(source.bytes(), &splices))?.into_owned();
+        let file = SourceFile::new(function.language, stored).ok()?;
         let definition = file.definitions.get(located.ordinal as usize)?;
         let repaired = file.function(definition).ok()?;
         let is_undeclared = |token: &Token| {
@@ -68,9 +68,20 @@ impl Repair {
         }
     }
 
+    /// What `git apply` takes.
     pub fn to_patch(&self) -> Option<Vec<u8>> {
+        self.diff(Source::to_stored)
+    }
+
+    /// The same for a reader. It differs only for UTF-16.
+    pub fn to_readable_patch(&self) -> Option<Vec<u8>> {
+        self.diff(|_, text| Some(text.into()))
+    }
+
+    fn diff(&self, form: impl for<'a> Fn(&Source, &'a [u8]) -> Option<Cow<'a, [u8]>>) -> Option<Vec<u8>> {
         let diffs = self.files.iter().map(|(path, (source, splices))| {
-            git::unified_diff(path, source.bytes(), &apply(source.bytes(), splices)).ok()
+            let repaired = apply(source.bytes(), splices);
+            git::unified_diff(path, &form(source, source.bytes())?, &form(source, &repaired)?).ok()
         });
         Some(diffs.collect::<Option<Vec<_>>>()?.concat()).filter(|patch| !patch.is_empty())
     }
@@ -78,7 +89,7 @@ impl Repair {
     /// The repair as one short run of whole lines, if it is that.
     pub fn to_suggestion(&self) -> Option<Suggestion> {
         const MAX_LINES: u32 = 12;
-        let (source, splices) = self.files.values().next().filter(|_| self.files.len() == 1)?;
+        let (source, splices) = self.files.values().exactly_one().ok().filter(|(source, _)| source.is_as_stored())?;
         let (bytes, last) = (source.bytes(), splices.last()?.span.end);
         let (start, end) = (
             source.line_start(splices[0].span.start),

@@ -28,6 +28,7 @@ const SKIP_COST: i32 = 2;
 /// A long inserted statement is still one edit.
 const MAX_SKIPPED_TOKENS: usize = 12;
 
+#[derive(Clone)]
 pub struct Alignment {
     /// The statements covered on each side.
     pub left: Range<usize>,

@@ -26,6 +26,7 @@ impl Symbol {
     }
 }
 
+#[derive(Clone)]
 pub struct NameMap {
     /// Each left name's partner, a token of the right side that spells it, and the pair's votes.
     partners: FxHashMap<Symbol, (Symbol, usize, u32)>,

@@ -1,4 +1,4 @@
-//! What `.gitattributes` files say of generated and vendored code: <https://git-scm.com/docs/gitattributes>.
+//! What `.gitattributes` files say of generated, vendored and test code: <https://git-scm.com/docs/gitattributes>.
 //! libgit2 would read them from the checkout, which a bare repository lacks and a pull request controls.
 
 use std::collections::BTreeSet;
@@ -17,6 +17,7 @@ const MAX_MACRO_DEPTH: usize = 3;
 pub enum Attribute {
     Generated,
     Vendored,
+    Test,
 }
 
 impl Attribute {
@@ -24,6 +25,7 @@ impl Attribute {
         match self {
             Self::Generated => "linguist-generated",
             Self::Vendored => "linguist-vendored",
+            Self::Test => "clonegate-test",
         }
     }
 }
@@ -103,7 +105,10 @@ impl<'repo> AtRevision<'repo> {
             let lines = || text.trim_start_matches('\u{feff}').lines();
             // Most lines are about line ends, and are not worth compiling. A macro may be defined further up.
             let has_macros = !folder.is_empty() || text.contains("[attr]");
-            lines().filter(|line| has_macros || line.contains("linguist-")).filter_map(Line::parse).collect()
+            lines()
+                .filter(|line| has_macros || line.contains("linguist-") || line.contains("clonegate-"))
+                .filter_map(Line::parse)
+                .collect()
         };
         Arc::clone(self.folders.lock().expect("reading cannot panic").entry(folder.into()).or_insert_with(read))
     }

@@ -16,7 +16,12 @@ const NOTICE_WORDS: &str = "this the a an file code source class header stub is 
     mechanically machine warning note caution do not edit";
 const VENDOR_FOLDERS: &str = "vendor vendored third_party third-party thirdparty 3rdparty 3rd_party 3rd-party deps";
 
-pub fn is_test(path: &[u8]) -> bool {
+/// An attribute that is set or unset has the last word, here and below.
+pub fn is_test(path: &[u8], attributes: Option<&Attributes>) -> bool {
+    attributes.and_then(|attributes| attributes.get(Attribute::Test, path)).unwrap_or_else(|| is_named_as_test(path))
+}
+
+fn is_named_as_test(path: &[u8]) -> bool {
     let path = path.to_str_lossy();
     // Maven and Gradle keep production code below `src/main`, whatever its names.
     let path = path.find("src/main/").map_or(&*path, |at| &path[..at]);
@@ -51,7 +56,6 @@ pub(super) fn is_test_case(located: &Located) -> bool {
         || (function.language == Language::C && Words::of(&function.name).has_any(&["test", "selftest"]) && asserts())
 }
 
-/// An attribute that is set or unset has the last word.
 pub fn is_generated(located: &Located, attributes: Option<&Attributes>) -> bool {
     attributes.and_then(|attributes| attributes.get(Attribute::Generated, &located.path)).unwrap_or_else(|| {
         let source = &located.function.source;
@@ -146,12 +150,12 @@ fn tests_are_known_by_folder_or_name() {
         "io_test.c",
         "src/jvmTest/A.java",
     ] {
-        assert!(is_test(path.as_bytes()), "{path}");
+        assert!(is_named_as_test(path.as_bytes()), "{path}");
     }
     for path in
         ["src/main/java/TestResult.java", "src/Latest.java", "lib/attest.c", "contest/a.c", "src/Testament.java"]
     {
-        assert!(!is_test(path.as_bytes()), "{path}");
+        assert!(!is_named_as_test(path.as_bytes()), "{path}");
     }
 }
 

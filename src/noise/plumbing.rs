@@ -30,7 +30,7 @@ enum Chore {
 
 pub(super) fn of_function(function: &Function) -> Option<HeldBack> {
     let statements = &function.statements;
-    let has_loop = || statements.iter().any(|it| matches!(it.kind, Kind::For | Kind::ForEach | Kind::While));
+    let has_loop = || statements.iter().any(|it| it.kind.is_loop());
     if function.language == Language::Java && OBJECT_METHODS.contains(&function.name.as_str()) && !has_loop() {
         return Some(HeldBack::Boilerplate);
     }

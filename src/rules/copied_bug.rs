@@ -6,21 +6,21 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fix::{Circumstances, Intent, Lacking, Revision, Site, WARNING_SCORE};
+use super::fix::{Circumstances, Lacking, NOTE_SCORE, Revision, Site};
 use super::{Context, Past, Subject};
 use crate::align::Alignment;
 use crate::change::{Change, Status};
 use crate::finding::{Finding, Ids, Level, Message, Part, Place, Rename, Rule, Share};
 use crate::git::{File, FileChange, PastChange};
 use crate::noise;
-use crate::snapshot::{Located, Snapshot};
+use crate::snapshot::Located;
 use crate::syntax::SourceFile;
 
 /// A release branch is never blamed for a fix that it never had, nor any branch for an ancient one.
 pub const MAX_ANCESTORS: usize = 5_000;
 
 /// The author is working on this very code, so a comment costs less than one about code elsewhere.
-const MIN_SCORE: f32 = WARNING_SCORE;
+const MIN_SCORE: f32 = NOTE_SCORE;
 /// A paste keeps the surroundings that an old twin may have drifted from.
 const MIN_CONTEXT: f32 = 0.75;
 const CANDIDATES: usize = 6;
@@ -42,7 +42,7 @@ struct Source<'a> {
 /// One commit's edits to the functions of one file that are being followed.
 struct PastFix<'a> {
     change: &'a PastChange,
-    circumstances: Circumstances,
+    circumstances: Circumstances<'a>,
     /// Each with the name that its function has at the base.
     revisions: Vec<(String, Revision)>,
 }
@@ -56,10 +56,9 @@ pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usiz
     let paths: Vec<BString> = by_path.keys().cloned().sorted().collect();
     let history = past.repository.file_history(base, &paths, MAX_ANCESTORS)?;
 
-    let snapshot = context.snapshot;
     let suspects = paths.par_iter().zip(&history.changes).map(|(path, changes)| {
         let names = by_path[path].iter().map(|source| source.at_base.function.name.clone());
-        let fixes = past_fixes(snapshot, changes, &by_path[path][0].at_base.file, names)?;
+        let fixes = past_fixes(context, changes, &by_path[path][0].at_base.file, names)?;
         let mut found = Vec::new();
         for (source, fix) in by_path[path].iter().cartesian_product(&fixes) {
             let own = fix.revisions.iter().filter(|(name, _)| *name == source.at_base.function.name);
@@ -135,11 +134,12 @@ fn sources<'a>(context: &Context, subject: &'a Subject<'a>) -> Result<Vec<Source
 
 /// Goes back through a file's changes, following the named functions through their renamings.
 fn past_fixes<'a>(
-    snapshot: &Snapshot,
+    context: &Context<'a>,
     changes: &'a [PastChange],
     at_base: &SourceFile,
     names: impl Iterator<Item = String>,
 ) -> Result<Vec<PastFix<'a>>> {
+    let snapshot = context.snapshot;
     // From each name that a function has had, to the one that it has at the base.
     let mut followed: FxHashMap<String, String> = names.map(|name| (name.clone(), name)).collect();
     let mut texts = texts_of(at_base, &followed);
@@ -172,7 +172,7 @@ fn past_fixes<'a>(
         if let Some(older) = older {
             (texts, last_unchanged) = (texts_of(&older, &followed), None);
         }
-        let circumstances = Circumstances::new(&change, Intent::of(&[&past.message]));
+        let circumstances = Circumstances::new(&change, &[&past.message], context.attributes);
         revisions.retain(|(_, revision)| revision.may_be_a_fix(&circumstances));
         fixes.push(PastFix { change: past, circumstances, revisions });
     }
@@ -198,13 +198,18 @@ struct Suspect<'a> {
 impl<'a> Suspect<'a> {
     fn find(source: &Source<'a>, fix: &PastFix, revision: &Revision) -> Option<Self> {
         let subject = source.subject;
-        let is_new = |site: &Site| subject.change.is_novel[site.statement];
+        // New code that was reworked from today's function has the fix's words, if not in their place.
+        let is_new = |site: &Site| {
+            subject.change.is_novel[site.statement] && !site.has_its_words(revision, &subject.located.function)
+        };
         let mut lacking = Lacking::find(revision, subject.located, &fix.circumstances, is_new)?;
         // A fix that its own function has since lost was undone on purpose, or replaced.
         let undone =
             Lacking::find(revision, &source.at_head, &fix.circumstances, |_| true).map_or(Vec::new(), |own| own.sites);
         lacking.sites.retain(|(site, evidence)| {
             evidence.context >= MIN_CONTEXT
+                && !evidence.has_missing_name
+                && !evidence.has_other_origin
                 && undone.iter().all(|(own, still)| own.edit != site.edit || still.context + 0.1 < evidence.context)
         });
         if lacking.sites.is_empty() || lacking.score() < MIN_SCORE {

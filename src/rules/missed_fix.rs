@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::fix::{Circumstances, Intent, Lacking, NOTE_SCORE, Revision, Site, WARNING_SCORE};
+use super::fix::{Circumstances, Lacking, NOTE_SCORE, Revision, Site, WARNING_SCORE};
 use super::{Context, Subject};
 use crate::align::{Alignment, Relation};
 use crate::finding::{Finding, HeldBack, Ids, Level, Message, Place, Rename, Rule, Share};
@@ -37,7 +37,7 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
         .filter(|subject| !noise::is_generated(subject.located, Some(context.attributes)))
         .filter_map(|subject| Some((subject, Revision::new(subject.change.old.clone()?, subject.located.clone()))));
     let mut edited: Vec<_> = edited.collect();
-    let change = Circumstances::new(context.change, Intent::of(messages));
+    let change = Circumstances::new(context.change, messages, context.attributes);
     edited.retain(|(_, revision)| revision.may_be_a_fix(&change));
 
     let queries = edited.iter().map(|(subject, revision)| queries(subject, revision)).collect_vec();
@@ -134,7 +134,7 @@ fn examine(
             })
         })
     };
-    Ok(Lacking::find(revision, touched.located, change, is_untouched).map(|copy| (id, copy)))
+    Ok(Lacking::find(revision, touched.located, change, is_untouched).map(|copy| (id, copy.seen_by_author())))
 }
 
 impl Fix<'_> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Kind, Language, Node, NodeId, Role, Slot, Source, Statement, Token};
+use super::{Kind, Language, Node, NodeId, Role, Slot, Source, Statement, Token, TokenKind};
 
 pub struct Function {
     pub name: String,
@@ -107,6 +107,14 @@ impl Function {
 
     pub fn is_parameter(&self, token: &Token) -> bool {
         matches!(token.role, Role::Local(declaration) if (declaration as usize) < self.nodes[Self::HEADER].tokens().end)
+    }
+
+    /// The hash of the last type name before a variable's declaration.
+    pub fn declared_type(&self, variable: &Token) -> Option<u32> {
+        let Role::Local(declared) = variable.role else { return None };
+        let before = self.tokens.get(..declared as usize)?.iter().rev();
+        let mut statement = before.take_while(|it| !matches!(it.kind, TokenKind::Semicolon | TokenKind::OpenBrace));
+        statement.find(|token| token.role == Role::Type).map(|token| token.text)
     }
 
     pub fn line_of(&self, statement: usize) -> u32 {

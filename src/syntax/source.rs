@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
 use super::Token;
 
@@ -13,29 +13,53 @@ pub struct Source {
     bytes: Vec<u8>,
     /// Where the text begins, after any byte-order mark.
     start: usize,
-    is_as_stored: bool,
+    storage: Storage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Storage {
+    AsRead,
+    Utf16 {
+        is_big_endian: bool,
+    },
+    /// The stored bytes cannot be had back from the text, or git takes them for one line.
+    Unpatchable,
 }
 
 impl Source {
     pub(super) fn decode(stored: Vec<u8>) -> Self {
-        let is_transcoded = Encoding::for_bom(&stored).is_some_and(|(encoding, _)| encoding != UTF_8);
-        let (mut bytes, start) = match Encoding::for_bom(&stored) {
-            None => (stored, 0),
-            Some((encoding, mark)) if encoding == UTF_8 => (stored, mark),
-            Some((encoding, _)) => (encoding.decode(&stored).0.into_owned().into_bytes(), 0),
+        let (mut bytes, start, mut storage) = match Encoding::for_bom(&stored) {
+            None => (stored, 0, Storage::AsRead),
+            Some((encoding, mark)) if encoding == UTF_8 => (stored, mark, Storage::AsRead),
+            Some((encoding, _)) => {
+                let (text, _, is_malformed) = encoding.decode(&stored);
+                let utf16 = Storage::Utf16 { is_big_endian: encoding == UTF_16BE };
+                (text.into_owned().into_bytes(), 0, if is_malformed { Storage::Unpatchable } else { utf16 })
+            }
         };
         // Git and the forges count only line feeds, so a carriage return ends a line only in a file that has none.
-        let has_returns_only =
-            bytes.trim_ascii_end().find_byte(b'\n').is_none() && bytes.trim_ascii_end().contains(&b'\r');
-        if has_returns_only {
+        if bytes.trim_ascii_end().find_byte(b'\n').is_none() && bytes.trim_ascii_end().contains(&b'\r') {
             bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+            storage = Storage::Unpatchable;
         }
-        Self { bytes, start, is_as_stored: !is_transcoded && !has_returns_only }
+        Self { bytes, start, storage }
     }
 
-    /// Whether these are the stored file's own bytes, so that a patch of them applies to it.
+    /// Whether `bytes` gives the stored file's own bytes.
     pub fn is_as_stored(&self) -> bool {
-        self.is_as_stored
+        self.storage == Storage::AsRead
+    }
+
+    /// This text, or an edited version of it, in the form in which the file is stored.
+    pub fn to_stored<'a>(&self, text: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+        match self.storage {
+            Storage::AsRead => Some(text.into()),
+            Storage::Utf16 { is_big_endian } => {
+                let units = "\u{feff}".encode_utf16().chain(text.to_str().ok()?.encode_utf16());
+                Some(units.flat_map(if is_big_endian { u16::to_be_bytes } else { u16::to_le_bytes }).collect())
+            }
+            Storage::Unpatchable => None,
+        }
     }
 
     pub(super) fn start(&self) -> usize {

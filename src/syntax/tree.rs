@@ -95,6 +95,10 @@ impl Kind {
         matches!(self, Self::Type | Self::Label | Self::Name | Self::Literal)
     }
 
+    pub fn is_loop(self) -> bool {
+        matches!(self, Self::While | Self::DoWhile | Self::For | Self::ForEach)
+    }
+
     /// Whether it only groups statements, and is none itself.
     pub fn is_group(self) -> bool {
         matches!(self, Self::Block | Self::Arm | Self::Members)

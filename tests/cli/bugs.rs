@@ -37,7 +37,7 @@ impl Project {
 fn a_fix_that_misses_two_copies_is_one_finding_with_one_patch() {
     let project = Project::with(&[("a.c", HEADER), ("b.c", &renamed(HEADER)), ("c.c", HEADER), ("q.c", QUEUE)]);
     let report = project.check(&[("a.c", &with_bound_fixed(HEADER))]);
-    assert_eq!(summary(&report), ["warning a.c:22 <- b.c:22 c.c:22"]);
+    assert_eq!(summary(&report), ["warning a.c:22 <- c.c:22 b.c:22"]);
     assert_eq!(project.patched("b.c"), with_bound_fixed(&renamed(HEADER)).as_bytes());
     assert_eq!(std::fs::read_to_string(project.path("c.c")).unwrap(), with_bound_fixed(HEADER));
 }
@@ -335,4 +335,53 @@ fn a_diamond_or_a_new_result_is_no_fix() {
         let report = Project::with(&[("A.java", &old), ("B.java", &old)]).check(&[("A.java", &new)]);
         assert_eq!(summary(&report), NOTHING, "{new}");
     }
+}
+
+#[test]
+fn a_utf16_copy_gets_a_patch_in_its_own_bytes_and_a_readable_one() {
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        // The code of U+010A holds the byte of a line feed.
+        let text = |code: &str| format!("\u{feff}/* \u{10a} \u{1f600} */\n{}", renamed(code)).replace('\n', "\r\n");
+        let saved = |code: &str| text(code).encode_utf16().flat_map(order).collect::<Vec<_>>();
+        let project = Project::with(&[("a.c", HEADER)]);
+        project.write("b.c", saved(HEADER));
+        project.commit(&[]);
+        let report = project.check(&[("a.c", &with_guard(HEADER))]);
+        assert_eq!(summary(&report), ["warning a.c:16 <- b.c:17"]);
+        assert_eq!(report["findings"][0]["patch"], Value::Null);
+        assert!(project.run(&LAST_COMMIT).stdout.contains("+        if (!in->progress)"));
+        assert_eq!(project.patched("b.c"), saved(&with_guard(HEADER)));
+    }
+}
+
+#[test]
+fn a_name_that_could_not_or_need_not_follow_is_no_slip() {
+    for members in [
+        // The other call takes other arguments, and a run of calls renames nothing.
+        "void f(M m) { m.put(\"stream\", on);\n m.putAll(extra);\n m.put(\"model\", model);\n m.put(\"prompt\", prompt);\n m.put(\"limit\", limit); }",
+        // The other variable has another type.
+        "void f(Tray tray, Entry entry) {\n trayData = (Data) lookUp(tray.driver, trayKey, 1);\n entryData = (Data) lookUp(tray.driver, entryKey, 1); }",
+        // The receiver is not known to have the other member.
+        "void f(Pane to, Window from) {\n copy(to.offset, from.offset, size(to.offset));\n copy(to.queued, from.offset, size(to.queued)); }",
+        // The arguments trade places.
+        "double add(double a, long b) { return add(Double.toString(a), Long.toString(b)).doubleValue(); }\n\
+         double add(long a, double b) { return add(Long.toString(a), Double.toString(b)).doubleValue(); }\n long g(N n) { return n.longValue(); }",
+    ] {
+        let report = Project::with(&[]).check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))]);
+        assert_eq!(summary(&only("paste-slip", &report)), NOTHING, "{members}");
+    }
+}
+
+#[test]
+fn a_subject_that_speaks_of_the_fixed_function_alone_weighs_against_its_copy() {
+    let confidence = |subject: &str| {
+        let project = Project::with(&[
+            ("a.c", &HEADER.replace("read_header", "read_tar")),
+            ("b.c", &HEADER.replace("read_header", "read_zip")),
+        ]);
+        project.commit(&[("a.c", &with_guard(HEADER).replace("read_header", "read_tar"))]);
+        project.git(&["commit", "--amend", "--message", subject]);
+        project.json(&LAST_COMMIT)["findings"][0]["confidence"].as_f64().unwrap()
+    };
+    assert!(confidence("Fix a crash in tar") < confidence("Fix a crash in reading"));
 }

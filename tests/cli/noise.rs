@@ -32,8 +32,15 @@ fn a_copy_is_held_back_by_where_it_stands() {
 
 #[test]
 fn attributes_have_the_last_word() {
-    let attributes = "out/** linguist-generated\nsdk/** linguist-vendored\nvendor/** -linguist-vendored\n";
-    for (path, expected) in [("out/b.c", "note generated"), ("sdk/b.c", "note vendored"), ("vendor/b.c", "error -")] {
+    let attributes = "out/** linguist-generated\nsdk/** linguist-vendored\nvendor/** -linguist-vendored\n\
+        checks/** clonegate-test\nself_test.c -clonegate-test\n";
+    for (path, expected) in [
+        ("out/b.c", "note generated"),
+        ("sdk/b.c", "note vendored"),
+        ("vendor/b.c", "error -"),
+        ("checks/b.c", "note test"),
+        ("self_test.c", "error -"),
+    ] {
         let report = Project::with(&[(".gitattributes", attributes), ("a.c", HEADER)]).check(&[(path, HEADER)]);
         assert_eq!(verdicts(&report), [format!("{path} {expected}")]);
     }
@@ -100,4 +107,26 @@ fn a_copied_file_gets_one_comment() {
     let report = Project::with(&[("a.c", &file)]).check(&[("b.c", &file)]);
     assert_eq!(verdicts(&report), ["b.c warning -", "b.c note -", "b.c note -"]);
     assert_eq!(report["findings"][0]["repeats"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn signs_of_a_deliberate_parallel_lower_a_short_copy() {
+    for (originals, copy, expected) in [
+        (&["queue.c"][..], "timer.c", "warning"),
+        (&["render_gl.c"], "render_gles.c", "note"),
+        (&["disk.c", "net.c"], "timer.c", "note"),
+    ] {
+        let files: Vec<_> = originals.iter().map(|&path| (path, QUEUE)).collect();
+        assert_eq!(verdicts(&Project::with(&files).check(&[(copy, QUEUE)])), [format!("{copy} {expected} -")]);
+    }
+}
+
+#[test]
+fn the_errors_of_a_copied_file_are_one_comment_too() {
+    let twice = HEADER
+        .replace("read_header", "read_twice")
+        .replace("    return 0;", &"    sync(in, header->length);\n".repeat(30));
+    let file = [HEADER, QUEUE, between(&twice, "int read_twice", "\n}"), "\n}\n"].concat();
+    let report = Project::with(&[("a.c", &file)]).check(&[("b.c", &file)]);
+    assert_eq!(verdicts(&report), ["b.c error -", "b.c note -", "b.c note -"]);
 }

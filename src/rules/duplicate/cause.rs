@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::Match;
-use super::substance::is_substantial;
+
 use crate::change::Status;
 use crate::finding::{HeldBack, Ids, Level, Rule};
 use crate::rules::Subject;
@@ -45,9 +45,7 @@ impl<'a> Paste<'a> {
                 Some(paste) if found.verdict.merit == Level::Note && paste.best().verdict.merit > Level::Note => {}
                 Some(paste) => paste.matches.push(found),
                 None => {
-                    let is_slight = found.verdict.merit == Level::Warning && !is_substantial(subject.located, &found);
-                    let level = if is_slight { Level::Note } else { found.verdict.merit };
-                    pastes.push(Self { subject, level, held_back: None, matches: vec![found] });
+                    pastes.push(Self { subject, level: found.verdict.merit, held_back: None, matches: vec![found] })
                 }
             }
         }
@@ -99,8 +97,8 @@ pub fn repeats(pastes: &[Paste]) -> Vec<(usize, usize)> {
     followed.chain(same_file.clone()).collect()
 }
 
-/// A file that takes several functions from one other file has one cause. Its warnings go with the largest
-/// paste, and its errors stand by themselves.
+/// A file that takes several functions from one other file has one cause, and its gravest and largest paste speaks
+/// for all.
 fn of_same_file(pastes: &[Paste], is_free: impl Fn(usize) -> bool) -> BTreeMap<usize, usize> {
     let posted = (0..pastes.len()).filter(|&at| pastes[at].is_posted() && is_free(at));
     let files = posted.into_group_map_by(|&at| (pastes[at].subject.id.file, pastes[at].best().original_id.file));
@@ -109,9 +107,7 @@ fn of_same_file(pastes: &[Paste], is_free: impl Fn(usize) -> bool) -> BTreeMap<u
     let with_largest = |(_, all): (_, Vec<usize>)| {
         let size = |at: usize| (pastes[at].level, pastes[at].best().alignment.pairs.len(), Reverse(at));
         let largest = all.iter().copied().max_by_key(|&at| size(at)).expect("a group is never empty");
-        all.into_iter()
-            .filter(move |&at| at != largest && pastes[at].level == Level::Warning)
-            .map(move |at| (at, largest))
+        all.into_iter().filter(move |&at| at != largest).map(move |at| (at, largest))
     };
     copied.flat_map(with_largest).collect()
 }

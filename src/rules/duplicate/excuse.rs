@@ -16,17 +16,17 @@ const MAX_TABLE_VOCABULARY: f32 = 0.9;
 
 pub fn find(context: &Context, paste: &Paste) -> Option<HeldBack> {
     let (copy, best) = (paste.subject.located, paste.best());
-    let all_originals = |are: fn(&Located) -> bool| paste.matches.iter().all(|found| are(&found.original));
+    let all_originals = |are: &dyn Fn(&Located) -> bool| paste.matches.iter().all(|found| are(&found.original));
     if let Some(noise) = noise::of_function(copy, Some(context.attributes)) {
         Some(noise)
     } else if noise::is_table(&copy.function, &best.alignment)
         && best.alignment.shared_vocabulary < MAX_TABLE_VOCABULARY
     {
         Some(HeldBack::Table)
-    } else if all_originals(noise::is_deprecated) && !noise::is_deprecated(copy) {
+    } else if all_originals(&noise::is_deprecated) && !noise::is_deprecated(copy) {
         // The original stays only until its callers have followed.
         Some(HeldBack::Moved)
-    } else if paste.level < Level::Error && all_originals(|original| noise::is_test(&original.path)) {
+    } else if paste.level < Level::Error && all_originals(&|it| noise::is_test(&it.path, Some(context.attributes))) {
         Some(HeldBack::Test)
     } else {
         follows_a_family(context, paste).then_some(HeldBack::Family)
@@ -39,11 +39,11 @@ fn follows_a_family(context: &Context, paste: &Paste) -> bool {
     if paste.matches.iter().any(|found| found.alignment.clone_type < Some(3)) {
         return false;
     }
-    let was_there = |found: &&Match| {
-        let written = context.subject(found.original_id);
-        written.is_none_or(|subject| !matching::is_mostly_novel(subject, found.alignment.right.clone()))
-    };
-    let members = paste.matches.iter().filter(was_there).filter(|found| is_counterpart(copy, found)).collect_vec();
+    let members = paste
+        .matches
+        .iter()
+        .filter(|found| matching::was_there(context, found) && is_counterpart(copy, found))
+        .collect_vec();
     let wordings =
         members.iter().map(|found| found.original.function.statements[1..].iter().map(|it| it.wording).collect_vec());
     wordings.unique().count() >= 2 || members.iter().any(|found| are_parallel_files(context, copy, &found.original))

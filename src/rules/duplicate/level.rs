@@ -6,7 +6,6 @@ use crate::finding::Level;
 use crate::noise;
 use crate::snapshot::Located;
 
-const ERROR_LINES: u32 = 20;
 const MIN_BODY_TOKENS: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -38,7 +37,7 @@ impl Verdict {
         let is_stub = copy.function.body_tokens().len() < MIN_BODY_TOKENS;
         let merit = if is_stub {
             Level::Note
-        } else if !is_edited && alignment.is_whole() && size.lines >= ERROR_LINES {
+        } else if !is_edited && alignment.is_whole() && !size.is_short() {
             Level::Error
         } else if is_close {
             Level::Warning

@@ -6,17 +6,18 @@ use itertools::Itertools;
 
 use super::level::Verdict;
 use super::rewrite;
-use super::substance::is_substantial;
+
 use crate::align::{Alignment, Eligibility};
 use crate::change::span_of;
 use crate::finding::Level;
-use crate::rules::Subject;
+use crate::rules::{Context, Subject};
 use crate::snapshot::{FunctionId, Located};
 use crate::syntax::Function;
 
 /// What a block must gain to be looked at. Braces, renamings and edits leave it well below its size.
 const MIN_BLOCK_GAIN: usize = 18;
 const MAX_BLOCKS_PER_PAIR: usize = 8;
+const SHORT_LINES: u32 = 20;
 /// The share of a copy that the change must have written.
 const MIN_NOVEL_SHARE: f32 = 0.6;
 
@@ -38,6 +39,10 @@ impl Size {
     pub fn of(function: &Function, statements: Range<usize>) -> Self {
         let tokens = &function.tokens[function.token_span(statements)];
         Self { tokens: tokens.len(), lines: tokens[tokens.len() - 1].line - tokens[0].line + 1 }
+    }
+
+    pub fn is_short(self) -> bool {
+        self.lines < SHORT_LINES
     }
 
     fn reaches_floor(self, subject: &Subject) -> bool {
@@ -64,6 +69,11 @@ pub fn is_mostly_novel(subject: &Subject, statements: Range<usize>) -> bool {
     novel > 0 && novel as f32 >= MIN_NOVEL_SHARE * all as f32
 }
 
+/// Whether the original is older than the change.
+pub fn was_there(context: &Context, found: &Match) -> bool {
+    context.subject(found.original_id).is_none_or(|subject| !is_mostly_novel(subject, found.alignment.right.clone()))
+}
+
 pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -> Vec<Match> {
     let (function, other) = (&*subject.located.function, &*original.function);
     let judge = |alignment: Alignment| {
@@ -75,14 +85,17 @@ pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -
         Some(Match { original: original.clone(), original_id, alignment, verdict })
     };
     let may_be_whole = original_id != subject.id && is_mostly_novel(subject, 0..function.statements.len());
-    let whole = may_be_whole.then(|| Alignment::whole(function, other)).and_then(judge);
-    let relative = rewrite::relative(subject, original_id);
-    let rewritten = relative.and_then(|relative| rewrite::judge(subject, relative, Alignment::whole(function, other)));
+    let tokens = may_be_whole.then(|| Alignment::whole(function, other));
+    let relative = rewrite::relative(subject, original_id).zip(tokens.clone());
+    let rewritten = relative.and_then(|(relative, tokens)| rewrite::judge(subject, relative, tokens));
+    let whole = tokens.and_then(judge);
     let is_posted = |found: &Option<Match>| found.as_ref().is_some_and(|found| found.verdict.merit > Level::Note);
-    // An edited copy that is worth a comment as such is told as such.
-    let stands = is_posted(&whole)
-        && whole.as_ref().is_some_and(|it| it.alignment.clone_type < Some(3) || is_substantial(subject.located, it));
-    if is_posted(&rewritten) && !stands {
+    // A close copy is told as such, unless it is so short that a few edits make it a rewrite.
+    let is_plain_copy = is_posted(&whole)
+        && whole.as_ref().is_some_and(|it| {
+            it.alignment.clone_type < Some(3) || !Size::of(function, it.alignment.left.clone()).is_short()
+        });
+    if is_posted(&rewritten) && !is_plain_copy {
         return rewritten.into_iter().collect();
     } else if is_posted(&whole) {
         return whole.into_iter().collect();

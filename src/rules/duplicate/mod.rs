@@ -13,7 +13,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Context, Subject};
-use crate::finding::Finding;
+use crate::finding::{Finding, Level};
 use crate::snapshot::FunctionId;
 use cause::Paste;
 use matching::Match;
@@ -31,7 +31,10 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
         });
         let mut pastes = Paste::group(subject, matches);
         for paste in &mut pastes {
-            paste.held_back = excuse::find(context, paste);
+            if paste.level == Level::Warning && !substance::is_substantial(context, paste) {
+                paste.level = Level::Note;
+            }
+            paste.held_back = (paste.level > Level::Note).then(|| excuse::find(context, paste)).flatten();
         }
         Ok(pastes)
     });
@@ -71,6 +74,5 @@ fn matches_of(context: &Context, subject: &Subject) -> Result<Vec<Match>> {
 
 /// Where the change writes both sides, the one that comes later in the tree is taken for the copy.
 fn is_later_copy(context: &Context, found: &Match, subject: &Subject) -> bool {
-    let other = context.subject(found.original_id).filter(|other| other.id > subject.id);
-    other.is_some_and(|other| matching::is_mostly_novel(other, found.alignment.right.clone()))
+    found.original_id > subject.id && !matching::was_there(context, found)
 }

@@ -1,25 +1,34 @@
-//! Whether a copy holds enough logic that sharing it would pay. Reviewers take a short idiom for noise, however exact.
+//! Whether a copy holds enough logic that a reviewer would ask for it to be shared. A short idiom is noise, however
+//! exact, and so is code that a project plainly keeps in parallel. docs/rules/duplicate.md states the same for users.
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 
-use super::matching::{Match, Size};
+use super::cause::Paste;
+use super::matching::{self, Size};
 use crate::align::Relation;
 use crate::noise;
+use crate::rules::Context;
 use crate::snapshot::Located;
 use crate::syntax::Kind;
+use crate::words::Words;
 
-/// An algorithm is worth sharing at a smaller size than a run of calls.
-const MIN_LOOP_TOKENS: usize = 45;
-const MIN_LOOP_VOCABULARY: f32 = 0.8;
-const MIN_WORTH: f32 = 8.2;
-const SHORT_LINES: u32 = 20;
+const MIN_WORTH: f32 = 8.5;
+/// An exact function or loop is worth a comment from this size on.
+const MIN_PASTED_TOKENS: usize = 45;
+const MAX_COUNTED_BRANCHES: usize = 6;
 
-pub fn is_substantial(copy: &Located, found: &Match) -> bool {
+pub fn is_substantial(context: &Context, paste: &Paste) -> bool {
+    let (copy, best) = (paste.subject.located, paste.best());
+    let (function, original, alignment) = (&*copy.function, &*best.original.function, &best.alignment);
     // A rewrite shares few tokens, and has been weighed by its steps.
-    if found.alignment.clone_type == Some(4) {
+    if alignment.clone_type == Some(4) {
         return true;
     }
-    let (function, original, alignment) = (&*copy.function, &*found.original.function, &found.alignment);
+    // A short method that a type must have anyway would not get shorter by sharing.
+    if alignment.is_whole() && Size::of(function, alignment.left.clone()).is_short() && noise::is_override(copy) {
+        return false;
+    }
     let pairs = || alignment.pairs.iter().filter(|pair| pair.left > 0);
     // A pasted block's variables need not be declared where it lands, which would change its wording.
     let unchanged = pairs().filter_map(|pair| {
@@ -27,25 +36,32 @@ pub fn is_substantial(copy: &Located, found: &Match) -> bool {
         (pair.relation == Relation::Same || own.wording == theirs.wording).then_some(own)
     });
     let tokens: usize = unchanged.unique_by(|own| own.wording).map(|own| own.token_count()).sum();
-    let has_loop = pairs().any(|pair| {
-        matches!(function.statements[pair.left].kind, Kind::For | Kind::ForEach | Kind::While | Kind::DoWhile)
-    });
+    let branches = pairs().filter(|pair| function.statements[pair.left].kind == Kind::If).count();
 
-    // A short method that a type must have anyway, or that has its own twist, would not get shorter by sharing.
-    let is_short = alignment.is_whole() && Size::of(function, alignment.left.clone()).lines < SHORT_LINES;
-    if is_short && noise::is_override(copy) {
-        return false;
-    }
-    if has_loop && tokens >= MIN_LOOP_TOKENS && alignment.shared_vocabulary >= MIN_LOOP_VOCABULARY {
-        return true;
-    }
-    let words = pairs().flat_map(|pair| pair.token_pairs(function, original)).filter_map(|(own, theirs)| {
-        let own = &function.tokens[own];
-        (own.is_vocabulary() && own.text == original.tokens[theirs].text).then_some(own.text)
+    let older = paste.matches.iter().filter(|found| matching::was_there(context, found));
+    let older_files = older.map(|found| found.original_id.file).unique().count();
+    let signs_of_intent = [
+        (older_files >= 2, 0.9),
+        (copy.path != best.original.path && are_named_alike(copy, &best.original), 0.7),
+        (!matching::was_there(context, best), 0.6),
+    ];
+    let has_loop = pairs().any(|pair| function.statements[pair.left].kind.is_loop());
+    let is_plain_paste = alignment.clone_type == Some(1)
+        && tokens >= MIN_PASTED_TOKENS
+        && signs_of_intent.iter().all(|(holds, _)| !holds);
+    // The weights are rounded from a logistic fit to judged findings.
+    let worth = 1.5 * (tokens as f32).ln_1p()
+        + 0.5 * (branches.min(MAX_COUNTED_BRANCHES) as f32).ln_1p()
+        + 1.6 * alignment.shared_vocabulary
+        - signs_of_intent.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum::<f32>();
+    worth >= MIN_WORTH || (is_plain_paste && (alignment.is_whole() || has_loop))
+}
+
+/// Whether half of the words in the two files' names are the same, as in `render_gl.c` and `render_gles.c`.
+fn are_named_alike(one: &Located, other: &Located) -> bool {
+    let [one, other] = [one, other].map(|located| {
+        let name = located.path.rsplit_str("/").next().unwrap_or_default();
+        Words::of(&name.split_str(".").next().unwrap_or_default().to_str_lossy())
     });
-    // The weights are a logistic fit to judged findings.
-    let worth = 0.65 * (tokens as f32).ln_1p()
-        + 1.3 * (words.unique().count() as f32).ln_1p()
-        + 2.6 * alignment.shared_vocabulary;
-    worth >= MIN_WORTH && !(is_short && alignment.clone_type == Some(3))
+    4 * one.iter().filter(|word| other.has_any(&[word])).count() >= one.iter().chain(other.iter()).count()
 }

@@ -32,6 +32,15 @@ impl Site {
         (1..copy.function.statements.len()).filter(has_it).count() > (1..old.statements.len()).filter(had_it).count()
     }
 
+    /// Whether the copy has each word that the edit brings more often than the old version had, wherever it stands.
+    pub fn has_its_words(&self, revision: &Revision, copy: &Function) -> bool {
+        let (edit, old) = (&revision.edits[self.edit], &*revision.old.function);
+        let count = |function: &Function, word: u32| function.tokens.iter().filter(|token| token.text == word).count();
+        let words = edit.added(&revision.new.function).filter(|token| token.is_vocabulary() && token.is_name());
+        let words = words.filter(|word| edit.removed(old).all(|removed| removed.text != word.text)).collect_vec();
+        !words.is_empty() && words.iter().all(|word| count(copy, word.text) > count(old, word.text))
+    }
+
     /// Whether the edit removes one of two equal statements, and the copy has only the one that stays.
     pub(super) fn has_no_surplus(&self, revision: &Revision, copy: &Function) -> bool {
         let (edit, old, fixed) = (&revision.edits[self.edit], &*revision.old.function, &*revision.new.function);

@@ -10,6 +10,7 @@ use super::names::Counterpart;
 use super::{Intent, Revision, Site};
 use crate::align::{Alignment, Relation};
 use crate::change::{Change, FunctionChange, Status};
+use crate::git::Attributes;
 use crate::noise::is_test;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_of};
@@ -21,22 +22,29 @@ const HALF_DISTANCE: f32 = 24.0;
 const MIN_CONTEXT: f32 = 0.3;
 /// A shorter statement recurs by chance.
 const MIN_TELLING_TOKENS: usize = 5;
+/// Its tests count too.
+const MAX_FUNCTIONS_OF_SMALL_CHANGE: usize = 4;
 
 /// What is known of the change that an edit is part of.
-pub struct Circumstances {
+pub struct Circumstances<'a> {
+    attributes: &'a Attributes<'a>,
     new_names: FxHashSet<u32>,
     retired_names: FxHashSet<u32>,
     /// Hashes of the statements that some function has more of than it had.
     gained: FxHashSet<u64>,
     changed_functions: usize,
+    is_small: bool,
     intent: Intent,
+    /// The words of the commits' subjects.
+    topic: Words,
 }
 
-impl Circumstances {
-    pub fn new(change: &Change, intent: Intent) -> Self {
+impl<'a> Circumstances<'a> {
+    pub fn new(change: &Change, messages: &[impl AsRef<str>], attributes: &'a Attributes<'a>) -> Self {
         // A fix comes with tests, so they do not make a change larger.
         let counts = |function: &&FunctionChange| {
-            function.status != Status::Moved && function.new.as_ref().is_some_and(|new| !is_test(&new.path))
+            function.status != Status::Moved
+                && function.new.as_ref().is_some_and(|new| !is_test(&new.path, Some(attributes)))
         };
         let texts = |side: &Option<Located>| {
             side.iter().flat_map(|it| (1..it.function.statements.len()).map(|at| text_of(&it.function, at))).counts()
@@ -49,11 +57,14 @@ impl Circumstances {
                 .map(|(text, _)| text)
         });
         Self {
+            attributes,
             gained: gained.collect(),
             new_names: change.new_names.clone(),
             retired_names: change.retired_names.clone(),
             changed_functions: change.functions.iter().filter(counts).count().max(1),
-            intent,
+            is_small: change.functions.len() <= MAX_FUNCTIONS_OF_SMALL_CHANGE,
+            intent: Intent::of(messages),
+            topic: Words::of(&messages.iter().filter_map(|message| message.as_ref().lines().next()).join(" ")),
         }
     }
 }
@@ -72,7 +83,9 @@ pub struct EditEvidence {
     pub follows_signature: bool,
     pub uses_new_name: bool,
     pub drops_retired_name: bool,
+    pub changes_header: bool,
     pub changed_functions: usize,
+    pub is_in_small_change: bool,
     pub intent: Intent,
     pub is_in_test: bool,
 }
@@ -93,6 +106,14 @@ pub struct Evidence {
     /// Statements beside the place that only the copy has. They may do the edit's job.
     pub extra_statements: usize,
     pub similarity: f32,
+    /// Of the statements that use the edit's variables, the share that the copy has too.
+    pub shared_uses: f32,
+    /// Whether the two names end in the same word, which mostly says what the functions do.
+    pub has_same_job: bool,
+    /// Whether a commit's subject has a word of the fixed function's name that the copy has nowhere.
+    pub is_off_topic: bool,
+    /// Whether the change edits the copy elsewhere, so that its author has seen it.
+    pub was_seen: bool,
     pub is_in_same_function: bool,
     /// Whether the two functions' alignment pairs the edited place with another place of the copy.
     pub is_second_choice: bool,
@@ -146,9 +167,11 @@ impl EditEvidence {
             drops_retired_name: edit
                 .removed(old)
                 .any(|token| token.is_vocabulary() && change.retired_names.contains(&token.text)),
+            changes_header: old.statements[0].wording != fixed.statements[0].wording,
             changed_functions: change.changed_functions,
+            is_in_small_change: change.is_small,
             intent: change.intent,
-            is_in_test: is_test(&revision.new.path),
+            is_in_test: is_test(&revision.new.path, Some(change.attributes)),
         }
     }
 }
@@ -180,7 +203,10 @@ impl Evidence {
         let beside = site.statement.saturating_sub(2).max(1)..(site.statement + 3).min(function.statements.len());
         let of_edit = EditEvidence::gather(revision, site.edit, change);
         Some(Self {
-            edit: EditEvidence { is_in_test: of_edit.is_in_test || is_test(&copy.path), ..of_edit },
+            edit: EditEvidence {
+                is_in_test: of_edit.is_in_test || is_test(&copy.path, Some(change.attributes)),
+                ..of_edit
+            },
             context,
             matched_tokens,
             shared_words: nearness(old, &edited, is_shared_word),
@@ -192,6 +218,10 @@ impl Evidence {
                 .filter(|at| site.alignment.pairs.binary_search_by_key(at, |pair| pair.right).is_err())
                 .count(),
             similarity: whole.unwrap_or(&site.alignment).similarity,
+            shared_uses: shared_uses(site, revision, function, whole),
+            has_same_job: Words::of(&old.name).iter().last() == Words::of(&function.name).iter().last(),
+            is_off_topic: is_off_topic(&change.topic, &revision.new.function, copy),
+            was_seen: false,
             is_in_same_function: whole.is_none(),
             is_second_choice: whole
                 .and_then(|whole| whole.pair_of(site.anchor))
@@ -229,17 +259,43 @@ fn nearness(function: &Function, edited: &Range<usize>, chosen: impl Fn(usize) -
 
 fn has_foreign_word(site: &Site, revision: &Revision, copy: &Function, added: &[(usize, Counterpart)]) -> bool {
     let (old, fixed) = (&*revision.old.function, &*revision.new.function);
-    let words = |function: &Function, tokens: &mut dyn Iterator<Item = &Token>| {
-        let names = tokens.filter(|token| token.kind == TokenKind::Name).unique_by(|token| token.text);
-        Words::of(&names.map(|token| function.source.display(token)).join(" "))
-    };
     let unmapped =
         added.iter().filter(|(_, name)| !matches!(name, Counterpart::Own(_))).map(|&(at, _)| &fixed.tokens[at]);
-    let added = words(fixed, &mut unmapped.filter(|token| !token.is_private()));
+    let added = words(fixed, unmapped.filter(|token| !token.is_private()));
     let differs = |(token, own): &(&Token, &Option<usize>)| own.is_none_or(|own| copy.tokens[own].text != token.text);
     let theirs = std::cell::LazyCell::new(|| {
-        words(old, &mut old.tokens.iter().zip(site.tokens.iter()).filter(differs).map(|(token, _)| token))
+        words(old, old.tokens.iter().zip(site.tokens.iter()).filter(differs).map(|(token, _)| token))
     });
-    let ours = std::cell::LazyCell::new(|| words(copy, &mut copy.tokens.iter()));
+    let ours = std::cell::LazyCell::new(|| words(copy, copy.tokens.iter()));
     added.iter().any(|word| theirs.has_any(&[word]) && !ours.has_any(&[word]))
+}
+
+fn is_off_topic(topic: &Words, fixed: &Function, copy: &Located) -> bool {
+    let own = std::cell::LazyCell::new(|| {
+        [words(&copy.function, copy.function.tokens.iter()), Words::of(&copy.path.to_string())]
+    });
+    Words::of(&fixed.name).iter().any(|word| topic.has_any(&[word]) && own.iter().all(|own| !own.has_any(&[word])))
+}
+
+fn words<'a>(function: &Function, tokens: impl Iterator<Item = &'a Token>) -> Words {
+    let names = tokens.filter(|token| token.kind == TokenKind::Name).unique_by(|token| token.text);
+    Words::of(&names.map(|token| function.source.display(token)).join(" "))
+}
+
+/// Each variable counts alike, however often it is used.
+fn shared_uses(site: &Site, revision: &Revision, copy: &Function, whole: Option<&Alignment>) -> f32 {
+    let (edit, old) = (&revision.edits[site.edit], &*revision.old.function);
+    let added = edit.added(&revision.new.function).filter(|it| it.is_name()).filter_map(|it| revision.old_token(it));
+    let mentioned = added.chain(edit.old.clone().flat_map(|at| old.tokens_of(at)));
+    let variables = mentioned.filter(|it| matches!(it.role, Role::Local(_) | Role::Global | Role::Field));
+    let is_shared = |&at: &usize| {
+        let pair = site.alignment.pair_of(at).or_else(|| whole?.pair_of(at));
+        pair.is_some_and(|pair| old.statements[at].wording == copy.statements[pair.right].wording)
+    };
+    let shares = variables.map(|token| token.text).unique().map(|variable| {
+        let uses = (1..old.statements.len()).filter(|&at| old.tokens_of(at).any(|token| token.text == variable));
+        uses.clone().filter(is_shared).count() as f32 / uses.count().max(1) as f32
+    });
+    let shares = shares.collect_vec();
+    (shares.iter().sum::<f32>() + 0.1) / (shares.len() as f32 + 0.1)
 }

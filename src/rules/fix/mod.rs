@@ -24,7 +24,8 @@ use edit::Edit;
 pub use edit::Revision;
 pub use evidence::Circumstances;
 use evidence::{EditEvidence, Evidence};
-pub use intent::Intent;
+use intent::Intent;
+
 pub use score::{NOTE_SCORE, WARNING_SCORE};
 pub use site::Site;
 
@@ -71,6 +72,12 @@ impl Lacking {
             fitting.map(|edit| revision.edits[edit].size()).sum::<usize>() as f32 / revision.size() as f32;
         sites.iter_mut().for_each(|(_, evidence)| evidence.fitting_share = fitting_share);
         (!sites.is_empty()).then(|| Self { copy: copy.clone(), sites })
+    }
+
+    /// For a copy that the change edits elsewhere.
+    pub fn seen_by_author(mut self) -> Self {
+        self.sites.iter_mut().for_each(|(_, evidence)| evidence.was_seen = true);
+        self
     }
 
     pub fn best(&self) -> &(Site, Evidence) {

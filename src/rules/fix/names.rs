@@ -37,7 +37,7 @@ impl Site {
         let is_credible = |&(own, votes): &(&Token, u32)| {
             let is_akin =
                 || Words::of(&function.source.display(own)).overlaps(&Words::of(&fixed.source.display(token)));
-            let has_its_type = declared_type(fixed, token).is_some_and(|its| declared_type(function, own) == Some(its));
+            let has_its_type = fixed.declared_type(token).is_some_and(|its| function.declared_type(own) == Some(its));
             match (votes, namesake) {
                 _ if own.text == token.text => true,
                 (1, Some(_)) => false,
@@ -87,21 +87,13 @@ impl Site {
         let (fixed, receiver) = (&*revision.new.function, &revision.new.function.tokens[at]);
         match self.counterpart(revision, copy, at) {
             Counterpart::Own(own) if receiver.is_private() => {
-                declared_type(fixed, receiver) == declared_type(&copy.function, own)
+                fixed.declared_type(receiver) == copy.function.declared_type(own)
             }
             Counterpart::Own(own) => own.text == receiver.text,
             Counterpart::Same | Counterpart::Unseen | Counterpart::Taken => true,
             Counterpart::Missing => false,
         }
     }
-}
-
-/// The hash of the last type name before a variable's declaration.
-fn declared_type(function: &Function, variable: &Token) -> Option<u32> {
-    let Role::Local(declared) = variable.role else { return None };
-    let before = function.tokens.get(..declared as usize)?.iter().rev();
-    let mut statement = before.take_while(|token| !matches!(token.kind, TokenKind::Semicolon | TokenKind::OpenBrace));
-    statement.find(|token| token.role == Role::Type).map(|token| token.text)
 }
 
 /// The words that change from the old version's names to the copy's.

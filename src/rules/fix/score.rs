@@ -1,10 +1,10 @@
-//! Weighs the evidence. A score is roughly the log of the odds that a reviewer is glad of the comment.
+//! Weighs the evidence. A score rises with the log of the odds that a reviewer is glad of the comment.
 //! docs/rules/missed-fix.md says where the weights come from.
 
 use super::evidence::{EditEvidence, Evidence};
 use super::kind::EditKind;
 
-const BASELINE: f32 = -6.1;
+const BASELINE: f32 = -11.5;
 /// What earns a comment, and what earns a note.
 pub const WARNING_SCORE: f32 = -0.8;
 pub const NOTE_SCORE: f32 = -1.8;
@@ -25,6 +25,10 @@ impl EditEvidence {
             is_exact_site: true,
             extra_statements: 0,
             similarity: 1.0,
+            shared_uses: 1.0,
+            has_same_job: true,
+            is_off_topic: false,
+            was_seen: false,
             is_in_same_function: false,
             is_second_choice: false,
             has_other_origin: false,
@@ -48,7 +52,8 @@ impl EditEvidence {
             Value => -0.7,
             NewCase => -1.2,
             Operand | Addition | Typing | Expression | Rewrite => -0.2,
-            Guard | Condition | Arithmetic | Release | Removal | Callee => 0.0,
+            Removal => -1.0,
+            Guard | Condition | Arithmetic | Release | Callee => 0.0,
         };
         let names = when(self.uses_new_name, -0.3) + when(self.drops_retired_name, -1.5)
             - 0.4 * (self.words_lost as f32).ln_1p();
@@ -57,27 +62,32 @@ impl EditEvidence {
             + when(intent.names_a_defect, 0.2)
             + when(intent.tidies, -0.9)
             + when(intent.adds, -0.7);
-        kind + names + message
+        kind + names + message + when(self.changes_header, -2.0)
     }
 }
 
 impl Evidence {
     pub fn score(&self) -> f32 {
         let edit = self.edit;
-        let likeness =
-            self.similarity + 1.3 * self.shared_words.ln_1p() + self.site_vocabulary + when(self.is_exact_site, 1.1)
-                - 0.6 * (self.extra_statements as f32).ln_1p();
+        let likeness = self.similarity
+            + 1.3 * self.shared_words.ln_1p()
+            + 5.0 * self.site_vocabulary
+            + 1.2 * self.shared_uses
+            + when(self.is_exact_site, 1.1)
+            - 0.6 * (self.extra_statements as f32).ln_1p();
         let fit = 0.8 * self.fitting_share + when(self.has_unseen_name, -0.25) + when(self.has_foreign_word, -1.0);
         let brings_something_new = edit.uses_new_name || self.has_unseen_name;
         // New code that leans on something new is a feature, or a block extracted into a helper.
         let is_feature =
             matches!(edit.kind, EditKind::Addition | EditKind::Rewrite) && brings_something_new && !edit.intent.fixes;
         // Fixes are mostly small changes outside the tests, and a block is alike more easily than a function.
-        let setting = -0.7 * (edit.changed_functions.min(16) as f32).ln()
+        let setting = -0.95 * (edit.changed_functions.min(16) as f32).ln()
             + when(edit.is_in_test, -2.0)
-            + when(self.is_in_same_function, -1.6)
-            + when(self.is_second_choice, -1.1);
-        let score = BASELINE + edit.score() + likeness + fit + setting + when(is_feature, -3.0);
+            + when(self.is_in_same_function, -2.6)
+            + when(self.is_second_choice, -3.1)
+            + when(self.was_seen, -2.0);
+        let purpose = when(self.has_same_job, 1.0) + when(self.is_off_topic, -1.6) + when(is_feature, -3.0);
+        let score = BASELINE + edit.score() + likeness + fit + setting + purpose;
         match (self.has_missing_name || self.has_other_origin, self.is_plain_case()) {
             // Without the fix's names and values, the copy may have no use for the fix.
             (true, _) => score.min(WARNING_SCORE - 0.1),
@@ -86,14 +96,14 @@ impl Evidence {
         }
     }
 
-    /// A test or an operator changed in one of two twins is worth a comment in any setting.
+    /// Where a small change mends a test or an operator in one of two twins, that is worth a comment in any setting.
     fn is_plain_case(&self) -> bool {
         let edit = self.edit;
         let is_pointed =
             matches!(edit.kind, EditKind::Guard | EditKind::Condition | EditKind::Arithmetic | EditKind::Release);
         let is_alike = match self.is_in_same_function {
             // A block's likeness ends where the block does.
-            true => self.is_a_further_block(),
+            true => self.is_a_further_block() && self.context >= 0.7,
             false => {
                 self.similarity >= 0.85
                     && (self.context >= 0.85 || (self.is_a_further_block() && self.shared_words >= 5.0))
@@ -106,12 +116,13 @@ impl Evidence {
         is_pointed
             && is_twin
             && !is_particular
+            && edit.is_in_small_change
             && self.matched_tokens >= 30.0
             && !(edit.intent.tidies || edit.intent.adds)
     }
 
     pub fn confidence(&self) -> f32 {
-        1.0 / (1.0 + (0.6 - self.score()).exp())
+        1.0 / (1.0 + (0.5 * (0.8 - self.score())).exp())
     }
 
     /// Whether a second place in one copy is alike enough to be patched as well.

@@ -1,5 +1,6 @@
 //! `paste-slip`: pasted code follows a renaming everywhere but in one place.
 
+mod correction;
 mod parallel;
 mod slip;
 
@@ -30,14 +31,14 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
             let slips = slips
                 .sorted_by_key(|(slip, _)| (slip.left_behind.token, std::cmp::Reverse(slip.followers.len())))
                 .unique_by(|(slip, _)| slip.left_behind.token);
-            findings.extend(slips.map(|(slip, parallel)| finding(subject, parallel, &slip, &mut ids)));
+            findings.extend(slips.map(|(slip, parallel)| finding(context, subject, parallel, &slip, &mut ids)));
         }
         Ok(findings)
     });
     Ok(files.collect::<Result<Vec<_>>>()?.concat())
 }
 
-fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -> Finding {
+fn finding(context: &Context, subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -> Finding {
     let (copy, source, pair) = (subject.located, &parallel.source, slip.left_behind);
     let (function, other) = (&copy.function, &source.function);
     let (token, source_token) = (&function.tokens[pair.token], &other.tokens[pair.source_token]);
@@ -65,11 +66,12 @@ fn finding(subject: &Subject, parallel: &Parallel, slip: &Slip, ids: &mut Ids) -
         Repair::of(copy, vec![Splice { span: token.span(), text: slip.should_be.clone().into() }]).unwrap_or_default();
     let id = ids.next(Rule::PasteSlip, copy, Some(token.text.into()), 0);
     // Tests cross their inputs over on purpose.
-    let level = if noise::is_test(&copy.path) && (slip.followers.len() < 3 || !token.is_private()) {
-        Level::Note
-    } else {
-        Level::Warning
-    };
+    let level =
+        if noise::is_test(&copy.path, Some(context.attributes)) && (slip.followers.len() < 3 || !token.is_private()) {
+            Level::Note
+        } else {
+            Level::Warning
+        };
     let confidence = 1.0 - 1.0 / (slip.followers.len() + 1) as f32;
     Finding {
         clone_type: parallel.alignment.clone_type,

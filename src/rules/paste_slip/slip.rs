@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::correction;
 use super::parallel::Parallel;
-
 use crate::rules::Subject;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_text};
@@ -15,6 +15,7 @@ const MIN_SIMILARITY: f32 = 0.9;
 const NEAR: usize = 3;
 /// With one renaming to go by, this many tokens near it must run parallel.
 const MIN_TOKENS_FOR_ONE_FOLLOWER: usize = 18;
+const MIN_CALLEE_LIKENESS: f64 = 0.7;
 
 /// Two names in the same place of the subject and of its source.
 #[derive(Clone, Copy)]
@@ -97,11 +98,12 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
         let is_near = |pairs: &[NamePair]| pairs.iter().any(|pair| pair.distance_to(left_behind) <= NEAR);
         let distractions = patterns.iter().filter(|(other, pairs)| *other != pattern && is_near(pairs)).count();
         let is_slip = slip.breaks_rows(function)
-            || (slip.is_convincing(function, parallel, distractions) && !slip.looks_intended(function, parallel));
-        (is_slip
-            && may_replace(subject.located, left_behind.token, should_be)
-            && slip.fits_its_receiver(subject.located, &parallel.source))
-        .then_some(slip)
+            || (slip.is_convincing(function, parallel, distractions)
+                && slip.is_tied(function, source)
+                && !slip.serves_another_call(function, source)
+                && !slip.is_in_use(function, parallel)
+                && !slip.looks_intended(function, parallel));
+        (is_slip && correction::fits(subject.located, &slip, &parallel.source)).then_some(slip)
     };
     patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
 }
@@ -139,7 +141,7 @@ impl Slip {
             [only] if tests_what_was_assigned(function, only, slip) => {
                 wrong.text == source.tokens[only.source_token].text && distractions <= 2
             }
-            [_] => {
+            [only] => {
                 let near = parallel
                     .alignment
                     .pairs
@@ -147,7 +149,14 @@ impl Slip {
                     .filter(|pair| pair.left > 0 && pair.left.abs_diff(slip.statement) <= NEAR);
                 let tokens: usize = near.map(|pair| function.statements[pair.left].token_count()).sum();
                 let is_terse = function.statements[slip.statement].token_count() < 5;
-                tokens >= MIN_TOKENS_FOR_ONE_FOLLOWER && !is_terse && is_beside && distractions <= 1 && is_akin
+                tokens >= MIN_TOKENS_FOR_ONE_FOLLOWER
+                    && !is_terse
+                    && (only.statement == slip.statement
+                        || governs(function, only, slip)
+                        || governs(function, slip, only))
+                    && distractions <= usize::from(only.statement != slip.statement)
+                    && is_akin
+                    && !self.is_kept_by_other_rows(function)
             }
             [_, _] => distractions <= 3 && is_beside && self.should_be.len() > 1,
             _ => distractions <= 3,
@@ -167,35 +176,63 @@ impl Slip {
         });
         let words = |row: usize, position: usize| Words::at(function, function.token_indices(row)[position] as usize);
         let shared = |row: usize| words(row, one).iter().filter(|word| words(row, other).has_any(&[word])).count();
-        let agreeing = rows.map(|row| shared(row) > shared(slip.statement)).collect_vec();
-        agreeing.len() >= 2 && agreeing.iter().all(|&agrees| agrees)
+        let rows = rows.collect_vec();
+        rows.iter().all(|&row| shared(row) > shared(slip.statement))
+            && rows.iter().map(|&row| words(row, one)).unique().count() >= 2
+            && !is_assigned(function, slip.token)
     }
 
-    /// A method belongs to its receiver, and a class has its own members. So the file must show the two
-    /// together, unless the function only hands its own call on, as its sibling does.
-    fn fits_its_receiver(&self, located: &Located, source: &Located) -> bool {
-        let (function, at, right) = (&located.function, self.left_behind.token, hash_text(self.should_be.as_bytes()));
-        let is_class = |at: usize| {
-            function.tokens[at].role == Role::Global
-                && function.source.text(&function.tokens[at])[0].is_ascii_uppercase()
+    /// Whether a follower ties the name to the renaming. Calls and constants vary freely from one statement to the next,
+    /// a parameter is named as its author likes, and one statement may well read a variable and write another.
+    fn is_tied(&self, function: &Function, source: &Function) -> bool {
+        let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
+        let is_constant = wrong.role == Role::Global && !function.source.display(wrong).contains(char::is_lowercase);
+        let ties = |other: &NamePair| {
+            let was_the_same = source.tokens[other.source_token].text == wrong.text;
+            if wrong.role == Role::Callee || is_constant {
+                !(function.is_parameter(&function.tokens[other.token])
+                    || was_the_same && other.statement != slip.statement && other.statement != 0)
+            } else if was_the_same && other.statement == slip.statement {
+                !is_assigned(function, slip.token)
+            } else {
+                true
+            }
         };
-        let is_dot = |at: usize| function.tokens.get(at).is_some_and(|token| token.kind == TokenKind::Dot);
-        let file_has = |receiver: u32, member: u32| {
-            located.file.tokens.windows(3).any(|three| three[0].text == receiver && three[2].text == member)
+        self.followers.iter().any(ties)
+    }
+
+    /// Whether its statement calls something quite different from the source's, which may well take other arguments.
+    fn serves_another_call(&self, function: &Function, source: &Function) -> bool {
+        let slip = self.left_behind;
+        let callees = |function: &Function, statement| {
+            let callees = function.tokens_of(statement).filter(|token| token.role == Role::Callee);
+            callees.map(|token| function.source.display(token).into_owned()).collect_vec()
         };
-        if is_class(at) && is_dot(at + 1) {
-            return function.tokens.get(at + 2).is_some_and(|member| file_has(right, member.text));
-        }
-        if function.tokens[at].role != Role::Callee || !is_dot(at - 1) {
-            return true;
-        }
-        let other_words = |function: &Function| function.body_tokens().iter().map(Token::wording).collect_vec();
-        let is_sibling = function.scope == source.function.scope && located.path == source.path;
-        let delegates = is_sibling
-            && function.name == self.should_be
-            && !is_class(at - 2)
-            && other_words(function) == other_words(&source.function);
-        delegates || file_has(function.tokens[at - 2].text, right)
+        let follows =
+            |name: &String| self.followers.iter().any(|it| function.source.is(&function.tokens[it.token], name));
+        let mut pairs = callees(function, slip.statement).into_iter().zip(callees(source, slip.source_statement));
+        pairs.any(|(own, theirs)| !follows(&own) && strsim::normalized_levenshtein(&own, &theirs) < MIN_CALLEE_LIKENESS)
+    }
+
+    /// Whether further rows of its form keep the name too, though they differ elsewhere. It is then what all rows share.
+    fn is_kept_by_other_rows(&self, function: &Function) -> bool {
+        let (slip, statements) = (self.left_behind, &function.statements);
+        let text = |row: usize| function.tokens_of(row).map(|token| token.text).collect_vec();
+        let position = function.token_indices(slip.statement).iter().position(|&own| own as usize == slip.token);
+        let rows = (1..statements.len()).filter(|&at| statements[at].shape == statements[slip.statement].shape);
+        let keeping =
+            rows.map(text).filter(|row| position.is_some_and(|at| row[at] == function.tokens[slip.token].text));
+        keeping.unique().count() > 2
+    }
+
+    /// Whether the code beside the paste works with the same variable, so that the copy has its own use for it.
+    fn is_in_use(&self, function: &Function, parallel: &Parallel) -> bool {
+        let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
+        let is_source = |at: &usize| parallel.is_same_function && parallel.alignment.right.contains(at);
+        let after = (slip.statement + 1..function.statements.len()).take(NEAR).filter(|at| !is_source(at));
+        let is_misplaced_result = self.followers.iter().any(|&it| tests_what_was_assigned(function, slip, it));
+        (wrong.role != Role::Callee && !is_misplaced_result)
+            && after.flat_map(|at| function.tokens_of(at)).any(|token| token.text == wrong.text)
     }
 
     fn looks_intended(&self, function: &Function, parallel: &Parallel) -> bool {
@@ -208,49 +245,39 @@ impl Slip {
         let corrected = corrected.map(|at| if at == self.left_behind.token { right } else { function.tokens[at].text });
         let is_a_row = |at: usize| function.tokens_of(at).map(|token| token.text).eq(corrected.clone());
         let is_there_already = function.tokens_of(self.left_behind.statement).any(|token| token.text == right);
+        let declares_it = |token: &Token| {
+            token.text == right
+                && matches!(token.role, Role::Local(at) if function.tokens[at as usize].start == token.start)
+        };
         let is_variable = function.tokens[self.left_behind.token].is_private();
+        // Two pairs of names that trade places, as in `f(a, b)` and `f(b, a)`, are no renaming.
+        let is_crossed = self.followers.iter().any(|follower| {
+            let text = function.tokens[follower.token].text;
+            source.tokens_of(follower.source_statement).any(|token| token.text == text)
+        });
         source_has_both
+            || (self.left_behind.statement + 1..function.statements.len()).take(1).any(is_a_row)
+            || (self.followers.len() <= 2 && is_crossed)
             || (self.followers.len() <= 2 && (1..function.statements.len()).any(is_a_row))
             || (self.followers.len() <= 1 + usize::from(is_variable) && is_there_already)
+            || function.tokens_of(self.left_behind.statement).any(declares_it)
     }
+}
+
+/// As in `case RIGHT: pad = LEFT_PAD;`, or `if (left > 0) draw(right);`.
+fn governs(function: &Function, test: NamePair, under: NamePair) -> bool {
+    (1..NEAR).contains(&under.statement.wrapping_sub(test.statement))
+        && matches!(function.statements[test.statement].kind, Kind::If | Kind::Case)
 }
 
 /// As in `dst = malloc(n); if (!src)`.
 fn tests_what_was_assigned(function: &Function, assigned: NamePair, tested: NamePair) -> bool {
     assigned.statement + 1 == tested.statement
         && function.statements[tested.statement].kind == Kind::If
-        && function.source.is(&function.tokens[assigned.token + 1], "=")
+        && is_assigned(function, assigned.token)
         && function.tokens_of(assigned.statement).all(|token| token.text != function.tokens[tested.token].text)
 }
 
-/// Whether a name of the file could stand where this token does.
-fn may_replace(located: &Located, at: usize, name: &str) -> bool {
-    let (function, file) = (&located.function, &located.file);
-    let wrong = &function.tokens[at];
-    let is_member = |tokens: &[Token], at: usize| at > 0 && tokens[at - 1].kind == TokenKind::Dot;
-    let is_called =
-        |tokens: &[Token], at: usize| tokens.get(at + 1).is_some_and(|next| next.kind == TokenKind::OpenParen);
-    let is_local = function.tokens[..at].iter().any(|token| token.is_private() && function.source.is(token, name));
-    match wrong.role {
-        Role::Type | Role::None => false,
-        Role::Local(declared) if declared as usize == at => false,
-        Role::Local(_) | Role::Label => is_local,
-        // A function that calls its sibling is no slip for not calling itself.
-        Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
-        Role::Global if is_local => true,
-        Role::Field if is_local => {
-            let is_field = |at: usize| {
-                is_member(&file.tokens, at)
-                    || file.tokens.get(at + 1).is_some_and(|next| next.kind == TokenKind::Semicolon)
-                        && file.tokens[at - 1].is_name()
-            };
-            (1..file.tokens.len()).any(|other| {
-                file.source.is(&file.tokens[other], name) && is_field(other) && !is_called(&file.tokens, other)
-            })
-        }
-        _ => (0..file.tokens.len()).any(|other| {
-            file.source.is(&file.tokens[other], name)
-                && is_called(&file.tokens, other) == is_called(&function.tokens, at)
-        }),
-    }
+fn is_assigned(function: &Function, token: usize) -> bool {
+    function.tokens.get(token + 1).is_some_and(|next| function.source.is(next, "="))
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
 use serde::de::DeserializeOwned;
+use yaml_serde::Location;
 
 /// The parser's time grows with the square of the depth, and none of our formats nests deeply.
 const MAX_OPEN_BRACKETS: i32 = 64;
@@ -21,7 +22,7 @@ pub fn parse_yaml<T: DeserializeOwned>(bytes: &[u8], name: &str) -> Result<T> {
         let (mut message, mut place) = (error.to_string(), name.to_owned());
         if let Some(at) = error.location() {
             message = message.replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1);
-            place = format!("{name}, line {}", at.line());
+            place = format!("{name}, line {}", line_of_repeat(&text, &message, &at).unwrap_or(at.line()));
         }
         let (cause, next) = explain(&message.replace('\n', "\\n"));
         anyhow!("{place}: {cause}\n{next}")
@@ -40,6 +41,14 @@ pub fn nearest<'a>(word: &str, names: impl IntoIterator<Item = &'a str>) -> Opti
     };
     let likeness = |name: &str| strsim::jaro_winkler(meant, name) + strsim::sorensen_dice(meant, name);
     names.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+}
+
+/// serde reports a repeated key where its mapping starts.
+fn line_of_repeat(text: &str, message: &str, mapping: &Location) -> Option<usize> {
+    let key = message.split_once("duplicate field `")?.1.strip_suffix('`')?;
+    let has_it = |line: &str| line.get(mapping.column() - 1..)?.strip_prefix(key)?.strip_prefix(':').map(drop);
+    let lines = text.lines().zip(1..).skip(mapping.line() - 1);
+    lines.filter_map(|(line, number)| has_it(line).and(Some(number))).nth(1)
 }
 
 fn first_line_too_deep(text: &str) -> Option<usize> {

@@ -20,6 +20,8 @@ fn an_error_has_its_line_and_the_nearest_name() {
         ("exclude: vendor", "line 1: exclude: invalid type", "a list"),
         ("extensions:\n  .x: c\n  inc: c", "line 3: extensions: bad value `inc`", "such as .inc"),
         ("extensions:\n  .x: jav", "line 2: extensions..x: unknown value", "Did you mean `java`?"),
+        ("mode: block\nexclude: [a]\nmode: observe", "line 3: duplicate key `mode`", "Correct"),
+        ("rules:\n  duplicate: off\n\n  duplicate: note", "line 4: rules: duplicate key", "Correct"),
         ("ignore: [a]", "line 1: unknown key `ignore`", "Did you mean `exclude`?"),
         ("exclude:\n\t- a", "line 2: ", "never tabs"),
         ("exclude: ['src\\gen']", "line 1: exclude[0]: bad value", "src/vendor/"),
