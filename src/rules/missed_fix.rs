@@ -16,7 +16,7 @@ use crate::snapshot::FunctionId;
 
 /// Candidates are aligned this many at a time, for as long as most of them turn out to be copies.
 const ROUND: usize = 8;
-/// In a change of more functions than this only the closest copies can score, so fewer are tried.
+/// In a change of more functions than this only close copies of a whole function can score, so only those are tried.
 const LARGE_CHANGE: usize = 100;
 const ROUND_IN_LARGE_CHANGE: usize = 2;
 const MAX_CANDIDATES: usize = 1_000;
@@ -40,7 +40,9 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
     let change = Circumstances::new(context.change, messages, context.attributes);
     edited.retain(|(_, revision)| revision.may_be_a_fix(&change));
 
-    let queries = edited.iter().map(|(subject, revision)| queries(subject, revision)).collect_vec();
+    let most = if is_large(context) { 1 } else { usize::MAX };
+    let queries =
+        edited.iter().map(|(subject, revision)| queries(subject, revision).take(most).collect_vec()).collect_vec();
     let mut hits = index.sharing(&queries.iter().flatten().collect_vec(), MAX_CANDIDATES)?.into_iter();
     let rankings = queries.iter().map(|own| hits.by_ref().take(own.len()).collect_vec()).collect_vec();
     let fixes = edited.par_iter().zip(rankings).map(|((subject, revision), rankings)| {
@@ -67,16 +69,20 @@ pub fn find(context: &Context, index: &Index, messages: &[String]) -> Result<Vec
     Ok(findings)
 }
 
-/// One for the whole function as it was, and one for the region of each edit.
-fn queries(subject: &Subject, revision: &Revision) -> Vec<FingerprintQuery> {
+fn is_large(context: &Context) -> bool {
+    context.subjects.len() > LARGE_CHANGE
+}
+
+/// One for the whole function as it was, then one for the region of each edit.
+fn queries(subject: &Subject, revision: &Revision) -> impl Iterator<Item = FingerprintQuery> {
     let (own, old) = (subject.id, &revision.old.function);
     let mut statements = fingerprint::of_statements(old, |_| true);
     statements.push(fingerprint::of_name(old));
-    let regions = revision.edits.iter().filter(|edit| edit.matters()).map(|edit| {
+    let regions = revision.edits.iter().filter(|edit| edit.matters()).map(move |edit| {
         let region = edit.old.start.saturating_sub(LOOK_UP_REACH)..edit.old.end + LOOK_UP_REACH;
         FingerprintQuery { own, body: None, statements: fingerprint::of_statements(old, |at| region.contains(&at)) }
     });
-    [FingerprintQuery { own, body: fingerprint::of_body(old), statements }].into_iter().chain(regions).collect()
+    [FingerprintQuery { own, body: fingerprint::of_body(old), statements }].into_iter().chain(regions)
 }
 
 fn copies(
@@ -88,8 +94,9 @@ fn copies(
 ) -> Result<Vec<(FunctionId, Lacking)>> {
     let mut found = Vec::from_iter(examine(context, subject.id, revision, change)?);
     let mut tried = FxHashSet::default();
-    let size = if context.subjects.len() > LARGE_CHANGE { ROUND_IN_LARGE_CHANGE } else { ROUND };
-    for ranking in rankings.iter().chain([&subject.neighbours]) {
+    let (size, neighbours) =
+        if is_large(context) { (ROUND_IN_LARGE_CHANGE, None) } else { (ROUND, Some(&subject.neighbours)) };
+    for ranking in rankings.iter().chain(neighbours) {
         for round in ranking.chunks(size) {
             let untried = round.iter().map(|hit| hit.function).filter(|&id| tried.insert(id)).collect_vec();
             let lacking =

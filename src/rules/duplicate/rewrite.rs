@@ -18,6 +18,8 @@ const MIN_SUBSTANCE: usize = 30;
 const MIN_LOOSE_SUBSTANCE: usize = 45;
 const CLOSE_SIMILARITY: f32 = 0.9;
 const SAME_FILE_SIMILARITY: f32 = 0.95;
+const MIN_CONFIDENCE: f32 = 0.8;
+const CLOSE_KINSHIP: f32 = 0.9;
 
 pub fn relative<'a>(subject: &'a Subject, id: FunctionId) -> Option<&'a Relative> {
     subject.relatives.iter().find(|relative| relative.id == id)
@@ -27,13 +29,18 @@ pub fn relative<'a>(subject: &'a Subject, id: FunctionId) -> Option<&'a Relative
 pub fn judge(subject: &Subject, relative: &Relative, tokens: Alignment) -> Option<Match> {
     let found = &relative.correspondence;
     let is_rewrite = relative.likeness.is_type_4(found, &tokens) && deserves_a_comment(relative);
-    let confidence = found.similarity * (relative.score + found.shared_vocabulary) / 2.0;
+    let confidence = found.similarity * kinship(relative);
     subject.floors.admits_likeness(Some(4), found.similarity).then(|| Match {
         original: found.right.root().clone(),
         original_id: relative.id,
         alignment: tokens.rewritten(found),
         verdict: Verdict { merit: if is_rewrite { Level::Warning } else { Level::Note }, confidence },
     })
+}
+
+/// How alike the two are apart from their steps: to the model, and in what they call and name.
+fn kinship(relative: &Relative) -> f32 {
+    (relative.score + relative.correspondence.shared_vocabulary) / 2.0
 }
 
 /// A comment helps where one function could be called in place of the other. An override, a function for other types,
@@ -47,7 +54,8 @@ fn deserves_a_comment(relative: &Relative) -> bool {
         || takes(&copy.function) != takes(&original.function)
         || (copy.path == original.path && (!is_close || is_named_alike()));
     let least = if found.similarity >= CLOSE_SIMILARITY { MIN_SUBSTANCE } else { MIN_LOOSE_SUBSTANCE };
-    relative.likeness == Likeness::Rewrite && !is_variant && found.substance >= least
+    let is_sure = found.similarity * kinship(relative) >= MIN_CONFIDENCE || kinship(relative) >= CLOSE_KINSHIP;
+    relative.likeness == Likeness::Rewrite && is_sure && !is_variant && found.substance >= least
 }
 
 /// The named types of each parameter, in any order. All numbers are alike.
