@@ -26,6 +26,9 @@ pub struct Finding {
     pub related: Vec<Place>,
     /// Further places in the change with the same cause. Each has a note of its own.
     pub repeats: Vec<Place>,
+    /// The ids of those notes.
+    #[serde(skip)]
+    pub repeat_ids: Vec<String>,
     /// The id of an earlier finding with the same cause, which the gate reports it with.
     pub repeat_of: Option<String>,
     /// How the names of the first related place appear at the location.
@@ -237,6 +240,7 @@ impl Finding {
             location,
             related,
             repeats: Vec::new(),
+            repeat_ids: Vec::new(),
             repeat_of: None,
             renames: Vec::new(),
             patch: None,

@@ -49,7 +49,17 @@ impl Repair {
         let is_sound = !repaired.tokens.iter().any(is_undeclared)
             && file.definitions.len() == located.file.definitions.len()
             && repaired.parse_errors <= function.parse_errors;
-        is_sound.then(|| Self { files: [(located.path.clone(), (Arc::clone(source), splices))].into() })
+        is_sound.then(|| Self::unchecked(located, splices))
+    }
+
+    /// One name in place of another always parses.
+    pub fn of_name(located: &Located, token: &Token, name: &str) -> Option<Self> {
+        let splice = Splice { span: token.span(), text: name.into() };
+        located.function.source.to_stored(name.as_bytes()).map(|_| Self::unchecked(located, vec![splice]))
+    }
+
+    fn unchecked(located: &Located, splices: Vec<Splice>) -> Self {
+        Self { files: [(located.path.clone(), (Arc::clone(&located.function.source), splices))].into() }
     }
 
     /// Adds another repair, unless the two touch the same bytes.

@@ -134,6 +134,8 @@ fn fold_repeats(findings: &mut [Finding]) {
             let (id, place) =
                 (findings[first].id.clone(), Place { excerpt: Vec::new(), ..findings[at].location.clone() });
             findings[first].repeats.push(place);
+            let own = findings[at].id.clone();
+            findings[first].repeat_ids.push(own);
             findings[at].message.0.push(Part::Words(format!(" It is reported with {id}.")));
             (findings[at].level, findings[at].repeat_of) = (Level::Note, Some(id));
         }

@@ -15,7 +15,7 @@ pub fn of_function(located: &Located, attributes: Option<&Attributes>) -> Option
         Some(HeldBack::Generated)
     } else if is_vendored(&located.path, attributes) {
         Some(HeldBack::Vendored)
-    } else if is_test(&located.path, attributes) || origin::is_test_case(located) {
+    } else if origin::is_test_code(located, attributes) {
         Some(HeldBack::Test)
     } else {
         plumbing::of_function(&located.function)

@@ -45,8 +45,13 @@ fn is_named_as_test(path: &[u8]) -> bool {
     folders.split('/').chain([stem]).any(has_test_word)
 }
 
+pub(super) fn is_test_code(located: &Located, attributes: Option<&Attributes>) -> bool {
+    let is_marked = attributes.and_then(|attributes| attributes.get(Attribute::Test, &located.path));
+    is_marked.unwrap_or_else(|| is_named_as_test(&located.path) || is_test_case(located))
+}
+
 /// C programs often keep a self-test beside the code that it tests.
-pub(super) fn is_test_case(located: &Located) -> bool {
+fn is_test_case(located: &Located) -> bool {
     let function = &*located.function;
     let asserts = || {
         let mut names = (0..function.tokens.len()).filter(|&at| function.tokens[at].kind == TokenKind::Name);

@@ -128,10 +128,15 @@ fn url_path(path: &str) -> String {
 }
 
 /// How to say that a finding is intended. It has none of the users' text.
-fn way_out(Finding { id, rule, .. }: &Finding) -> String {
+fn way_out(Finding { id, rule, repeat_ids, .. }: &Finding) -> String {
+    const MAX_IDS: usize = 40;
+    let rule = rule.name();
+    let what = match repeat_ids.len() < MAX_IDS {
+        true => itertools::join([id].into_iter().chain(repeat_ids), " "),
+        false => format!("--rule {rule}"),
+    };
     format!(
-        "Intended? Add `// clonegate: allow {} -- reason` above the function, or run `clonegate accept {id} --reason TEXT`.",
-        rule.name()
+        "Intended? Add `// clonegate: allow {rule} -- reason` above the function, or run `clonegate accept {what} --reason TEXT`."
     )
 }
 

@@ -1,7 +1,6 @@
 //! The repairs of all errors and warnings as one patch, in the files' own bytes.
 
 use super::Report;
-
 use crate::repair::Repair;
 
 /// Where two repairs touch the same bytes, the graver finding's is kept.

@@ -355,20 +355,59 @@ fn a_utf16_copy_gets_a_patch_in_its_own_bytes_and_a_readable_one() {
 }
 
 #[test]
-fn a_name_that_could_not_or_need_not_follow_is_no_slip() {
-    for members in [
-        // The other call takes other arguments, and a run of calls renames nothing.
-        "void f(M m) { m.put(\"stream\", on);\n m.putAll(extra);\n m.put(\"model\", model);\n m.put(\"prompt\", prompt);\n m.put(\"limit\", limit); }",
-        // The other variable has another type.
-        "void f(Tray tray, Entry entry) {\n trayData = (Data) lookUp(tray.driver, trayKey, 1);\n entryData = (Data) lookUp(tray.driver, entryKey, 1); }",
-        // The receiver is not known to have the other member.
-        "void f(Pane to, Window from) {\n copy(to.offset, from.offset, size(to.offset));\n copy(to.queued, from.offset, size(to.queued)); }",
-        // The arguments trade places.
-        "double add(double a, long b) { return add(Double.toString(a), Long.toString(b)).doubleValue(); }\n\
-         double add(long a, double b) { return add(Long.toString(a), Double.toString(b)).doubleValue(); }\n long g(N n) { return n.longValue(); }",
-    ] {
+fn a_slip_needs_a_correction_that_fits() {
+    let count = |members: &str| {
         let report = Project::with(&[]).check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))]);
-        assert_eq!(summary(&only("paste-slip", &report)), NOTHING, "{members}");
+        summary(&only("paste-slip", &report)).len()
+    };
+    // Each is a slip until a part of it is replaced.
+    for (members, part, replacement) in [
+        (
+            "void f(Node tray, Node entry) {\n trayData = lookUp(tray.driver, trayKey, 1);\n entryData = lookUp(tray.driver, entryKey, 1); }",
+            "Node entry",
+            "Entry entry",
+        ),
+        (
+            "void f(Pane to, Pane from) {\n to.alpha = from.alpha;\n to.beta = from.beta;\n to.gamma = from.beta;\n to.delta = from.delta; }",
+            "Pane from",
+            "Window from",
+        ),
+        (
+            "void f() { this.minY = minOf(this.minY, y);\n this.maxY = minOf(this.maxY, y); }\n int g() { return maxOf(1, 2); }",
+            "(1, 2)",
+            "(1, 2, 3)",
+        ),
+    ] {
+        assert_eq!((count(members), count(&members.replace(part, replacement))), (1, 0), "{members}");
+    }
+    assert_eq!(
+        count("int gamma;\n A(A o) {\n alpha = o.alpha;\n beta = o.beta;\n gamma = o.beta;\n delta = o.delta; }"),
+        1
+    );
+    let opens = "src = open(n);\n if (src == null) return -1;\n dst = open(n);\n if (src == null) return -1;";
+    assert_eq!(count(&format!("int f(T src, T dst) {{\n {opens}\n read(src);\n return copy(dst, src); }}")), 1);
+    let puts = "m.put(\"stream\", on);\n m.putAll(extra, on);\n m.put(\"model\", model);\n m.put(\"prompt\", prompt);";
+    assert_eq!(count(&format!("void f(M m) {{\n {puts} }}")), 0);
+}
+
+#[test]
+fn a_copy_that_has_the_fixs_call_elsewhere_brings_no_bug_back() {
+    let fixed = HEADER.replace("    return 0;", "    unlock_stream(in);\n    return 0;");
+    let early = renamed(HEADER).replace("    if (stream_read", "    unlock_stream(in);\n    if (stream_read");
+    for (copy, expected) in [(renamed(HEADER), 1), (early, 0)] {
+        let project = Project::with(&[("a.c", HEADER)]);
+        project.commit(&[("a.c", &fixed)]);
+        assert_eq!(summary(&only("copied-bug", &project.check(&[("b.c", &copy)]))).len(), expected, "{copy}");
+    }
+}
+
+#[test]
+fn a_twin_is_still_named_in_a_large_change() {
+    for count in [16, 120] {
+        let others: String = (0..count).map(|n| format!("int get{n}(void) {{ return {n}; }}\n")).collect();
+        let report =
+            Project::with(&[("a.c", HEADER), ("b.c", HEADER)]).check(&[("a.c", &with_guard(HEADER)), ("c.c", &others)]);
+        assert_eq!(summary(&report), ["note a.c:16 <- b.c:16"], "{count}");
     }
 }
 

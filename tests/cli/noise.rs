@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::project::{HEADER, INVOICE, Project, QUEUE, QUOTE, between, summary};
+use crate::project::{HEADER, INVOICE, LAST_COMMIT, Project, QUEUE, QUOTE, between, summary};
 
 /// Each finding's path, its level, and why it was held back.
 fn verdicts(report: &Value) -> Vec<String> {
@@ -110,14 +110,20 @@ fn a_copied_file_gets_one_comment() {
 }
 
 #[test]
-fn signs_of_a_deliberate_parallel_lower_a_short_copy() {
-    for (originals, copy, expected) in [
-        (&["queue.c"][..], "timer.c", "warning"),
+fn signs_of_a_deliberate_parallel_lower_a_short_block_and_never_a_whole_function() {
+    let block = between(HEADER, "for (size_t", "if (sum !=");
+    let host = |body: &str| {
+        format!("int load(struct stream *in, char *bytes)\n{{\n  lock(in);\n{body}  return unlock(in);\n}}\n")
+    };
+    for (originals, copy, of_block) in [
+        (&["tar.c"][..], "timer.c", "warning"),
         (&["render_gl.c"], "render_gles.c", "note"),
         (&["disk.c", "net.c"], "timer.c", "note"),
     ] {
-        let files: Vec<_> = originals.iter().map(|&path| (path, QUEUE)).collect();
-        assert_eq!(verdicts(&Project::with(&files).check(&[(copy, QUEUE)])), [format!("{copy} {expected} -")]);
+        for (original, pasted, expected) in [(HEADER, &*host(block), of_block), (QUEUE, QUEUE, "warning")] {
+            let files: Vec<_> = originals.iter().map(|&path| (path, original)).collect();
+            assert_eq!(verdicts(&Project::with(&files).check(&[(copy, pasted)])), [format!("{copy} {expected} -")]);
+        }
     }
 }
 
@@ -127,6 +133,13 @@ fn the_errors_of_a_copied_file_are_one_comment_too() {
         .replace("read_header", "read_twice")
         .replace("    return 0;", &"    sync(in, header->length);\n".repeat(30));
     let file = [HEADER, QUEUE, between(&twice, "int read_twice", "\n}"), "\n}\n"].concat();
-    let report = Project::with(&[("a.c", &file)]).check(&[("b.c", &file)]);
+    let project = Project::with(&[("a.c", &file)]);
+    let report = project.check(&[("b.c", &file)]);
     assert_eq!(verdicts(&report), ["b.c error -", "b.c note -", "b.c note -"]);
+
+    // The command that the comment offers accepts all three at once.
+    let text = project.run(&LAST_COMMIT).stdout;
+    let offered: Vec<_> = between(&text, "accept ", " --reason").split(' ').collect();
+    project.run(&[&offered[..], &["--reason", "Imported"]].concat());
+    assert_eq!(project.run(&["check", "--base", "HEAD^"]).status, 0, "{text}");
 }

@@ -8,7 +8,6 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::matching::Match;
-
 use crate::change::Status;
 use crate::finding::{HeldBack, Ids, Level, Rule};
 use crate::rules::Subject;

@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::level::Verdict;
 use super::rewrite;
-
 use crate::align::{Alignment, Eligibility};
 use crate::change::span_of;
 use crate::finding::Level;

@@ -40,9 +40,11 @@ pub fn is_substantial(context: &Context, paste: &Paste) -> bool {
 
     let older = paste.matches.iter().filter(|found| matching::was_there(context, found));
     let older_files = older.map(|found| found.original_id.file).unique().count();
+    // Nothing varies in an exact or renamed function, so it is no variant in a family.
+    let may_be_a_variant = !alignment.is_whole() || alignment.clone_type == Some(3);
     let signs_of_intent = [
-        (older_files >= 2, 0.9),
-        (copy.path != best.original.path && are_named_alike(copy, &best.original), 0.7),
+        (may_be_a_variant && older_files >= 2, 0.9),
+        (may_be_a_variant && copy.path != best.original.path && are_named_alike(copy, &best.original), 0.7),
         (!matching::was_there(context, best), 0.6),
     ];
     let has_loop = pairs().any(|pair| function.statements[pair.left].kind.is_loop());

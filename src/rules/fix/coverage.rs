@@ -32,13 +32,12 @@ impl Site {
         (1..copy.function.statements.len()).filter(has_it).count() > (1..old.statements.len()).filter(had_it).count()
     }
 
-    /// Whether the copy has each word that the edit brings more often than the old version had, wherever it stands.
+    /// Whether the copy has all the words that the edit brings into its function, wherever they stand.
     pub fn has_its_words(&self, revision: &Revision, copy: &Function) -> bool {
-        let (edit, old) = (&revision.edits[self.edit], &*revision.old.function);
-        let count = |function: &Function, word: u32| function.tokens.iter().filter(|token| token.text == word).count();
-        let words = edit.added(&revision.new.function).filter(|token| token.is_vocabulary() && token.is_name());
-        let words = words.filter(|word| edit.removed(old).all(|removed| removed.text != word.text)).collect_vec();
-        !words.is_empty() && words.iter().all(|word| count(copy, word.text) > count(old, word.text))
+        let has = |function: &Function, word: u32| function.tokens.iter().any(|token| token.text == word);
+        let added = revision.edits[self.edit].added(&revision.new.function);
+        let mut words = added.filter(|it| it.is_vocabulary() && it.is_name() && !has(&revision.old.function, it.text));
+        words.clone().next().is_some() && words.all(|word| has(copy, word.text))
     }
 
     /// Whether the edit removes one of two equal statements, and the copy has only the one that stays.

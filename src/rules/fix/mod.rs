@@ -25,7 +25,6 @@ pub use edit::Revision;
 pub use evidence::Circumstances;
 use evidence::{EditEvidence, Evidence};
 use intent::Intent;
-
 pub use score::{NOTE_SCORE, WARNING_SCORE};
 pub use site::Site;
 

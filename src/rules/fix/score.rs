@@ -91,12 +91,14 @@ impl Evidence {
         match (self.has_missing_name || self.has_other_origin, self.is_plain_case()) {
             // Without the fix's names and values, the copy may have no use for the fix.
             (true, _) => score.min(WARNING_SCORE - 0.1),
-            (false, true) if score.is_finite() => score.max(WARNING_SCORE),
+            (false, true) if score.is_finite() => {
+                score.max(if edit.is_in_small_change { WARNING_SCORE } else { NOTE_SCORE })
+            }
             (false, _) => score,
         }
     }
 
-    /// Where a small change mends a test or an operator in one of two twins, that is worth a comment in any setting.
+    /// A test or an operator that is mended in one of two twins is reported in any setting.
     fn is_plain_case(&self) -> bool {
         let edit = self.edit;
         let is_pointed =
@@ -116,7 +118,6 @@ impl Evidence {
         is_pointed
             && is_twin
             && !is_particular
-            && edit.is_in_small_change
             && self.matched_tokens >= 30.0
             && !(edit.intent.tidies || edit.intent.adds)
     }

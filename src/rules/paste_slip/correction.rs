@@ -1,6 +1,6 @@
 //! Whether a name could stand in place of another. With no compiler to ask, the file must show it used in that way.
 
-use super::slip::Slip;
+use super::slip::{NamePair, Slip};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Language, Role, Token, TokenKind, hash_text};
 
@@ -10,7 +10,7 @@ pub fn fits(located: &Located, slip: &Slip, source: &Located) -> bool {
     is_in_reach(located, at, name)
         && has_its_type(located, at, name)
         && takes_its_arguments(located, at, name)
-        && (belongs_to_its_receiver(located, at, name) || hands_its_own_call_on(located, at, name, source))
+        && (belongs_to_its_receiver(located, slip) || hands_its_own_call_on(located, at, name, source))
 }
 
 fn is_in_reach(located: &Located, at: usize, name: &str) -> bool {
@@ -50,7 +50,10 @@ fn has_its_type(Located { function, file, .. }: &Located, at: usize, name: &str)
     let local = function.tokens[..at].iter().rfind(|token| token.text == right && token.is_private());
     let is_number = |variable: &Token| {
         let is_pointer = |declared: usize| function.source.is(&function.tokens[declared.saturating_sub(1)], "*");
-        function.language == Language::C && matches!(variable.role, Role::Local(at) if !is_pointer(at as usize))
+        let has_members =
+            function.tokens.windows(2).any(|it| it[0].text == variable.text && it[1].kind == TokenKind::Dot);
+        (function.language == Language::C && !has_members)
+            && matches!(variable.role, Role::Local(at) if !is_pointer(at as usize))
     };
     let type_of_field = |name: u32| file.tokens.windows(2).find(|it| it[1].text == name && it[0].is_name());
     let types = function.declared_type(wrong).zip(local.and_then(|local| function.declared_type(local)));
@@ -67,20 +70,29 @@ fn has_its_type(Located { function, file, .. }: &Located, at: usize, name: &str)
 fn takes_its_arguments(Located { function, file, .. }: &Located, at: usize, name: &str) -> bool {
     let (wanted, right) = (count_arguments(&function.tokens[at + 1..]), hash_text(name.as_bytes()));
     let mut uses = (0..file.tokens.len()).filter(|&other| file.tokens[other].text == right);
-    // A declaration spells no arguments as `void`.
-    wanted.is_none_or(|count| count == 0) || uses.any(|other| count_arguments(&file.tokens[other + 1..]) == wanted)
+    wanted.is_none() || uses.any(|other| count_arguments(&file.tokens[other + 1..]) == wanted)
 }
 
-fn belongs_to_its_receiver(Located { function, file, .. }: &Located, at: usize, name: &str) -> bool {
-    match &function.tokens[..at] {
-        [.., receiver, dot] if dot.kind == TokenKind::Dot && !function.source.is(receiver, "this") => {
-            // The receiver may be another object of this class.
-            let has = |receiver: u32, member: u32| has_member(&file.tokens, receiver, member);
-            let (right, this) = (hash_text(name.as_bytes()), hash_text(b"this"));
-            has(receiver.text, right) || (has(this, right) && has(this, function.tokens[at].text))
+/// A method must be called on that receiver somewhere. The slip may have removed the only such use of a field, so
+/// there it is enough that the file declares it, or that the statement uses it of an object of the same type.
+fn belongs_to_its_receiver(Located { function, file, .. }: &Located, slip: &Slip) -> bool {
+    let (at, right) = (slip.left_behind.token, hash_text(slip.should_be.as_bytes()));
+    let [.., receiver, Token { kind: TokenKind::Dot, .. }] = &function.tokens[..at] else { return true };
+    let declares_it = |it: &[Token]| {
+        it[1].text == right
+            && (it[0].is_name() || file.source.is(&it[0], "*") || it[0].kind == TokenKind::Comma)
+            && (it[2].kind == TokenKind::Semicolon || it[2].kind == TokenKind::Comma || file.source.is(&it[2], "="))
+    };
+    let is_of_its_type = |follower: &NamePair| match &function.tokens[..=follower.token] {
+        [.., other, Token { kind: TokenKind::Dot, .. }, member] if member.text == right => {
+            function.source.is(other, "this") || function.declared_type(other) == function.declared_type(receiver)
         }
-        _ => true,
-    }
+        _ => false,
+    };
+    function.source.is(receiver, "this")
+        || has_member(&file.tokens, receiver.text, right)
+        || (function.tokens[at].role == Role::Field
+            && (slip.followers.iter().any(is_of_its_type) || file.tokens.windows(3).any(declares_it)))
 }
 
 /// As its sibling does: `buffer.slice()` in `slice`, and so `buffer.retainedSlice()` in `retainedSlice`.
@@ -107,6 +119,7 @@ fn count_arguments(tokens: &[Token]) -> Option<usize> {
         match token.kind {
             TokenKind::OpenParen => depth += 1,
             _ if at == 0 => return None,
+            TokenKind::CloseParen if at == 2 && tokens[1].text == hash_text(b"void") => return Some(0),
             TokenKind::CloseParen if depth == 1 => return Some(commas + usize::from(at > 1)),
             TokenKind::CloseParen => depth -= 1,
             TokenKind::Comma if depth == 1 => commas += 1,

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::{Context, Subject};
 use crate::finding::{Finding, Ids, Level, Message, Place, Rename, Rule, Share};
 use crate::noise;
-use crate::repair::{Repair, Splice};
+use crate::repair::Repair;
 use parallel::Parallel;
 use slip::{Slip, Spellings};
 
@@ -62,8 +62,7 @@ fn finding(context: &Context, subject: &Subject, parallel: &Parallel, slip: &Sli
         .code(to)
         .words(", and only this name was left as it was.");
 
-    let repair =
-        Repair::of(copy, vec![Splice { span: token.span(), text: slip.should_be.clone().into() }]).unwrap_or_default();
+    let repair = Repair::of_name(copy, token, &slip.should_be).unwrap_or_default();
     let id = ids.next(Rule::PasteSlip, copy, Some(token.text.into()), 0);
     // Tests cross their inputs over on purpose.
     let level =

@@ -7,7 +7,6 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::align::Alignment;
-
 use crate::rules::{Context, Subject};
 use crate::snapshot::{FunctionId, Located};
 use crate::syntax::{Definition, Function, Token, hash_of};

@@ -229,10 +229,15 @@ impl Slip {
     fn is_in_use(&self, function: &Function, parallel: &Parallel) -> bool {
         let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
         let is_source = |at: &usize| parallel.is_same_function && parallel.alignment.right.contains(at);
-        let after = (slip.statement + 1..function.statements.len()).take(NEAR).filter(|at| !is_source(at));
-        let is_misplaced_result = self.followers.iter().any(|&it| tests_what_was_assigned(function, slip, it));
-        (wrong.role != Role::Callee && !is_misplaced_result)
-            && after.flat_map(|at| function.tokens_of(at)).any(|token| token.text == wrong.text)
+        let mut after = (slip.statement + 1..function.statements.len()).take(NEAR).filter(|at| !is_source(at));
+        let is_paired_with_a_test = |&other: &NamePair| {
+            tests_what_was_assigned(function, slip, other) || tests_what_was_assigned(function, other, slip)
+        };
+        // A statement that has both names gives each its own part.
+        let has = |at: usize, name: u32| function.tokens_of(at).any(|token| token.text == name);
+        wrong.role != Role::Callee
+            && !self.followers.iter().any(is_paired_with_a_test)
+            && after.any(|at| has(at, wrong.text) && !has(at, hash_text(self.should_be.as_bytes())))
     }
 
     fn looks_intended(&self, function: &Function, parallel: &Parallel) -> bool {
