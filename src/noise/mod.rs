@@ -6,7 +6,7 @@ mod plumbing;
 use crate::finding::HeldBack;
 use crate::git::Attributes;
 use crate::snapshot::Located;
-pub use origin::{is_deprecated, is_generated, is_override, is_test, is_vendored};
+pub use origin::{is_deprecated, is_example, is_generated, is_override, is_test, is_vendored};
 pub use plumbing::is_table;
 
 /// Why no copy of this function is worth a comment. A tree outside git has no attributes.

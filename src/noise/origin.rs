@@ -74,14 +74,26 @@ pub fn is_generated(located: &Located, attributes: Option<&Attributes>) -> bool 
 
 pub fn is_vendored(path: &[u8], attributes: Option<&Attributes>) -> bool {
     attributes.and_then(|attributes| attributes.get(Attribute::Vendored, path)).unwrap_or_else(|| {
-        // Below a Java source root, `vendor` is a package of the project's own.
-        let mut outer = folders(path).take_while(|folder| !matches!(*folder, b"java" | b"com" | b"org"));
-        outer.any(|folder| VENDOR_FOLDERS.split(' ').any(|name| folder.eq_ignore_ascii_case(name.as_bytes())))
+        outer_folders(path)
+            .any(|folder| VENDOR_FOLDERS.split(' ').any(|name| folder.eq_ignore_ascii_case(name.as_bytes())))
     })
+}
+
+/// An example is meant to stand alone.
+pub fn is_example(path: &[u8]) -> bool {
+    let is_for_examples = |folder: &[u8]| {
+        Words::of(&folder.to_str_lossy()).has_any(&["example", "examples", "samples", "demo", "demos", "tutorial"])
+    };
+    outer_folders(path).any(is_for_examples)
 }
 
 pub fn is_deprecated(located: &Located) -> bool {
     has_annotation(located, "Deprecated")
+}
+
+/// Below a Java source root, `vendor` or `example` is a package of the project's own.
+fn outer_folders(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    folders(path).take_while(|folder| !matches!(*folder, b"java" | b"com" | b"org"))
 }
 
 fn folders(path: &[u8]) -> impl Iterator<Item = &[u8]> {

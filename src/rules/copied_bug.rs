@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::fix::{Circumstances, Lacking, NOTE_SCORE, Revision, Site};
+use super::fix::{Circumstances, Lacking, NOTE_SCORE, Revision, Site, WARNING_SCORE};
 use super::{Context, Past, Subject};
 use crate::align::Alignment;
 use crate::change::{Change, Status};
@@ -19,8 +19,6 @@ use crate::syntax::SourceFile;
 /// A release branch is never blamed for a fix that it never had, nor any branch for an ancient one.
 pub const MAX_ANCESTORS: usize = 5_000;
 
-/// The author is working on this very code, so a comment costs less than one about code elsewhere.
-const MIN_SCORE: f32 = NOTE_SCORE;
 /// A paste keeps the surroundings that an old twin may have drifted from.
 const MIN_CONTEXT: f32 = 0.75;
 const CANDIDATES: usize = 6;
@@ -198,6 +196,8 @@ struct Suspect<'a> {
 impl<'a> Suspect<'a> {
     fn find(source: &Source<'a>, fix: &PastFix, revision: &Revision) -> Option<Self> {
         let subject = source.subject;
+        // The author is working on this very code, so a comment on an avowed fix costs less than one about code elsewhere.
+        let min_score = if fix.circumstances.says_fix() { NOTE_SCORE } else { WARNING_SCORE };
         // New code that was reworked from today's function has the fix's words, if not in their place.
         let is_new = |site: &Site| {
             subject.change.is_novel[site.statement] && !site.has_its_words(revision, &subject.located.function)
@@ -212,7 +212,7 @@ impl<'a> Suspect<'a> {
                 && !evidence.has_other_origin
                 && undone.iter().all(|(own, still)| own.edit != site.edit || still.context + 0.1 < evidence.context)
         });
-        if lacking.sites.is_empty() || lacking.score() < MIN_SCORE {
+        if lacking.sites.is_empty() || lacking.score() < min_score {
             return None;
         }
         let (site, evidence) = lacking.best();
@@ -227,7 +227,7 @@ impl<'a> Suspect<'a> {
             .words(" as it was before ");
         let message =
             message.with(Part::Commit(fix.change.commit.to_string())).words(" (").code(title).words(") fixed it.");
-        let repair = lacking.repair(revision, MIN_SCORE);
+        let repair = lacking.repair(revision, min_score);
         let finding = Finding {
             clone_type: site.alignment.clone_type,
             similarity: Share(evidence.similarity),

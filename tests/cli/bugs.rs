@@ -113,6 +113,7 @@ fn features_renames_and_clean_ups_are_no_fixes() {
         HEADER.replace("    return 0;", "    log_debug(\"read\", header);\n    return 0;"),
         HEADER.replace("    return 0;", "    metrics_count(HEADERS_READ);\n    return 0;"),
         HEADER.replace("cut short", "incomplete"),
+        HEADER.replace("    return 0;", "    fputs(_(\"read\"), stdout);\n    return 0;"),
         HEADER.replace("header->length > MAX_LENGTH", "MAX_LENGTH < header->length"),
         HEADER.replace("0xff", "255"),
         HEADER.replace("    return 0;", "    if (in->verbose)\n        printf(\"read\");\n    return 0;"),
@@ -386,6 +387,10 @@ fn a_slip_needs_a_correction_that_fits() {
     );
     let opens = "src = open(n);\n if (src == null) return -1;\n dst = open(n);\n if (src == null) return -1;";
     assert_eq!(count(&format!("int f(T src, T dst) {{\n {opens}\n read(src);\n return copy(dst, src); }}")), 1);
+    let lane = |n: u8| format!("v{n} = rotate(v{n} + read(p), 13) * PRIME_1;\n");
+    let lanes =
+        |count: u8| format!("int PRIME_2, v1, v2;\n void f() {{\n{} }}", (1..=count).map(lane).collect::<String>());
+    assert_eq!((count(&lanes(2)), count(&lanes(4))), (1, 0));
     let puts = "m.put(\"stream\", on);\n m.putAll(extra, on);\n m.put(\"model\", model);\n m.put(\"prompt\", prompt);";
     assert_eq!(count(&format!("void f(M m) {{\n {puts} }}")), 0);
 }

@@ -128,6 +128,14 @@ fn signs_of_a_deliberate_parallel_lower_a_short_block_and_never_a_whole_function
 }
 
 #[test]
+fn an_example_may_repeat_a_short_function_and_a_package_of_that_name_may_not() {
+    for (path, expected) in [("docs/examples/b.c", "note"), ("src/com/example/b.c", "warning")] {
+        let report = Project::with(&[("a.c", QUEUE)]).check(&[(path, QUEUE)]);
+        assert_eq!(verdicts(&report), [format!("{path} {expected} -")]);
+    }
+}
+
+#[test]
 fn the_errors_of_a_copied_file_are_one_comment_too() {
     let twice = HEADER
         .replace("read_header", "read_twice")

@@ -46,6 +46,7 @@ pub fn is_substantial(context: &Context, paste: &Paste) -> bool {
         (may_be_a_variant && older_files >= 2, 0.9),
         (may_be_a_variant && copy.path != best.original.path && are_named_alike(copy, &best.original), 0.7),
         (!matching::was_there(context, best), 0.6),
+        (noise::is_example(&copy.path), 1.2),
     ];
     let has_loop = pairs().any(|pair| function.statements[pair.left].kind.is_loop());
     let is_plain_paste = alignment.clone_type == Some(1)

@@ -40,6 +40,10 @@ pub struct Circumstances<'a> {
 }
 
 impl<'a> Circumstances<'a> {
+    pub fn says_fix(&self) -> bool {
+        self.intent.fixes
+    }
+
     pub fn new(change: &Change, messages: &[impl AsRef<str>], attributes: &'a Attributes<'a>) -> Self {
         // A fix comes with tests, so they do not make a change larger.
         let counts = |function: &&FunctionChange| {

@@ -50,7 +50,7 @@ const DEFECTS: [&str; 22] = [
     "overread",
     "overrun",
 ];
-const TIDYING: [&str; 36] = [
+const TIDYING: [&str; 38] = [
     "warning",
     "warnings",
     "compile",
@@ -65,6 +65,8 @@ const TIDYING: [&str; 36] = [
     "refactor",
     "refactoring",
     "simplify",
+    "simplified",
+    "indent",
     "cleanup",
     "cleanups",
     "tidy",

@@ -36,7 +36,7 @@ const RELEASING: [&str; 22] = [
     "init",
     "remove",
 ];
-const REPORTING: [&str; 18] = [
+const REPORTING: &[&str] = &[
     "log",
     "logger",
     "debug",
@@ -52,6 +52,10 @@ const REPORTING: [&str; 18] = [
     "fprintf",
     "printf",
     "puts",
+    "fputs",
+    "perror",
+    "syslog",
+    "warnx",
     "printk",
     "dbg",
     "assert",
@@ -311,6 +315,6 @@ fn reports(function: &Function, statement: usize) -> bool {
         .filter(|token| token.is_vocabulary() || token.kind == TokenKind::Keyword);
     let call = itertools::join(before_arguments.map(|token| function.source.display(token)), " ");
     !is_jump(function.statements[statement].kind)
-        && Words::of(&call).has_any(&REPORTING)
+        && Words::of(&call).has_any(REPORTING)
         && !function.tokens_of(statement).any(|token| function.source.is(token, "="))
 }

@@ -3,6 +3,7 @@
 mod correction;
 mod parallel;
 mod slip;
+mod verdict;
 
 use std::sync::OnceLock;
 

@@ -7,15 +7,12 @@ use super::correction;
 use super::parallel::Parallel;
 use crate::rules::Subject;
 use crate::snapshot::Located;
-use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_text};
+use crate::syntax::TokenKind;
 use crate::words::{Substitution, Words};
 
 const MIN_SIMILARITY: f32 = 0.9;
 /// How many statements on either side count as near the slip.
-const NEAR: usize = 3;
-/// With one renaming to go by, this many tokens near it must run parallel.
-const MIN_TOKENS_FOR_ONE_FOLLOWER: usize = 18;
-const MIN_CALLEE_LIKENESS: f64 = 0.7;
+pub const NEAR: usize = 3;
 
 /// Two names in the same place of the subject and of its source.
 #[derive(Clone, Copy)]
@@ -97,192 +94,16 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
         let slip = Slip { left_behind, should_be: should_be.clone(), followers };
         let is_near = |pairs: &[NamePair]| pairs.iter().any(|pair| pair.distance_to(left_behind) <= NEAR);
         let distractions = patterns.iter().filter(|(other, pairs)| *other != pattern && is_near(pairs)).count();
-        let is_slip = slip.breaks_rows(function)
-            || (slip.is_convincing(function, parallel, distractions)
-                && slip.is_tied(function, source)
-                && !slip.serves_another_call(function, source)
-                && !slip.is_in_use(function, parallel)
-                && !slip.looks_intended(function, parallel));
-        (is_slip && correction::fits(subject.located, &slip, &parallel.source)).then_some(slip)
+        (slip.is_a_mistake(function, parallel, distractions)
+            && correction::fits(subject.located, &slip, &parallel.source))
+        .then_some(slip)
     };
     patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
 }
 
 impl NamePair {
     /// In statements. The header speaks for the whole function, so it is near everything.
-    fn distance_to(self, other: Self) -> usize {
+    pub fn distance_to(self, other: Self) -> usize {
         if self.statement == 0 { 1 } else { self.statement.abs_diff(other.statement) }
     }
-}
-
-impl Slip {
-    /// `distractions` counts the other renamings nearby. Among many, one pattern may hold by chance.
-    fn is_convincing(&self, function: &Function, parallel: &Parallel, distractions: usize) -> bool {
-        let (source, slip) = (&*parallel.source.function, self.left_behind);
-        let (wrong, original) = (&function.tokens[slip.token], &source.tokens[slip.source_token]);
-        let is_whole_copy = !parallel.is_same_function && function.shape() == source.shape();
-        let same_name =
-            self.followers.iter().filter(|other| source.tokens[other.source_token].text == original.text).count();
-        // The old name of a variable now means something outside the function.
-        let has_escaped = original.is_private() && !wrong.is_private();
-        if is_whole_copy && (same_name >= 3 || (has_escaped && same_name >= 1)) {
-            return true;
-        }
-        let is_akin = Words::at(function, slip.token).overlaps(&Words::of(&self.should_be));
-        let is_beside = self.followers[0].distance_to(slip) < NEAR;
-        match self.followers[..] {
-            // The function's own name says what it is for.
-            [only] if only.statement == 0 => {
-                function.tokens[only.token].role == Role::Callee
-                    && is_whole_copy
-                    && distractions == 0
-                    && (is_akin || wrong.role == Role::Global)
-            }
-            [only] if tests_what_was_assigned(function, only, slip) => {
-                wrong.text == source.tokens[only.source_token].text && distractions <= 2
-            }
-            [only] => {
-                let near = parallel
-                    .alignment
-                    .pairs
-                    .iter()
-                    .filter(|pair| pair.left > 0 && pair.left.abs_diff(slip.statement) <= NEAR);
-                let tokens: usize = near.map(|pair| function.statements[pair.left].token_count()).sum();
-                let is_terse = function.statements[slip.statement].token_count() < 5;
-                tokens >= MIN_TOKENS_FOR_ONE_FOLLOWER
-                    && !is_terse
-                    && (only.statement == slip.statement
-                        || governs(function, only, slip)
-                        || governs(function, slip, only))
-                    && distractions <= usize::from(only.statement != slip.statement)
-                    && is_akin
-                    && !self.is_kept_by_other_rows(function)
-            }
-            [_, _] => distractions <= 3 && is_beside && self.should_be.len() > 1,
-            _ => distractions <= 3,
-        }
-    }
-
-    /// Whether the rows around it each have one name in two places, as in `this.a = other.a`, and this row has two.
-    fn breaks_rows(&self, function: &Function) -> bool {
-        let (slip, follower) = (self.left_behind, self.followers[0]);
-        let position =
-            |token: usize| function.token_indices(slip.statement).iter().position(|&own| own as usize == token);
-        let Some((one, other)) = position(slip.token).zip(position(follower.token)) else { return false };
-        let nearby =
-            slip.statement.saturating_sub(2 * NEAR)..(slip.statement + 2 * NEAR + 1).min(function.statements.len());
-        let rows = nearby.filter(|&at| {
-            at != slip.statement && function.statements[at].shape == function.statements[slip.statement].shape
-        });
-        let words = |row: usize, position: usize| Words::at(function, function.token_indices(row)[position] as usize);
-        let shared = |row: usize| words(row, one).iter().filter(|word| words(row, other).has_any(&[word])).count();
-        let rows = rows.collect_vec();
-        rows.iter().all(|&row| shared(row) > shared(slip.statement))
-            && rows.iter().map(|&row| words(row, one)).unique().count() >= 2
-            && !is_assigned(function, slip.token)
-    }
-
-    /// Whether a follower ties the name to the renaming. Calls and constants vary freely from one statement to the next,
-    /// a parameter is named as its author likes, and one statement may well read a variable and write another.
-    fn is_tied(&self, function: &Function, source: &Function) -> bool {
-        let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
-        let is_constant = wrong.role == Role::Global && !function.source.display(wrong).contains(char::is_lowercase);
-        let ties = |other: &NamePair| {
-            let was_the_same = source.tokens[other.source_token].text == wrong.text;
-            if wrong.role == Role::Callee || is_constant {
-                !(function.is_parameter(&function.tokens[other.token])
-                    || was_the_same && other.statement != slip.statement && other.statement != 0)
-            } else if was_the_same && other.statement == slip.statement {
-                !is_assigned(function, slip.token)
-            } else {
-                true
-            }
-        };
-        self.followers.iter().any(ties)
-    }
-
-    /// Whether its statement calls something quite different from the source's, which may well take other arguments.
-    fn serves_another_call(&self, function: &Function, source: &Function) -> bool {
-        let slip = self.left_behind;
-        let callees = |function: &Function, statement| {
-            let callees = function.tokens_of(statement).filter(|token| token.role == Role::Callee);
-            callees.map(|token| function.source.display(token).into_owned()).collect_vec()
-        };
-        let follows =
-            |name: &String| self.followers.iter().any(|it| function.source.is(&function.tokens[it.token], name));
-        let mut pairs = callees(function, slip.statement).into_iter().zip(callees(source, slip.source_statement));
-        pairs.any(|(own, theirs)| !follows(&own) && strsim::normalized_levenshtein(&own, &theirs) < MIN_CALLEE_LIKENESS)
-    }
-
-    /// Whether further rows of its form keep the name too, though they differ elsewhere. It is then what all rows share.
-    fn is_kept_by_other_rows(&self, function: &Function) -> bool {
-        let (slip, statements) = (self.left_behind, &function.statements);
-        let text = |row: usize| function.tokens_of(row).map(|token| token.text).collect_vec();
-        let position = function.token_indices(slip.statement).iter().position(|&own| own as usize == slip.token);
-        let rows = (1..statements.len()).filter(|&at| statements[at].shape == statements[slip.statement].shape);
-        let keeping =
-            rows.map(text).filter(|row| position.is_some_and(|at| row[at] == function.tokens[slip.token].text));
-        keeping.unique().count() > 2
-    }
-
-    /// Whether the code beside the paste works with the same variable, so that the copy has its own use for it.
-    fn is_in_use(&self, function: &Function, parallel: &Parallel) -> bool {
-        let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
-        let is_source = |at: &usize| parallel.is_same_function && parallel.alignment.right.contains(at);
-        let mut after = (slip.statement + 1..function.statements.len()).take(NEAR).filter(|at| !is_source(at));
-        let is_paired_with_a_test = |&other: &NamePair| {
-            tests_what_was_assigned(function, slip, other) || tests_what_was_assigned(function, other, slip)
-        };
-        // A statement that has both names gives each its own part.
-        let has = |at: usize, name: u32| function.tokens_of(at).any(|token| token.text == name);
-        wrong.role != Role::Callee
-            && !self.followers.iter().any(is_paired_with_a_test)
-            && after.any(|at| has(at, wrong.text) && !has(at, hash_text(self.should_be.as_bytes())))
-    }
-
-    fn looks_intended(&self, function: &Function, parallel: &Parallel) -> bool {
-        let (source, right) = (&parallel.source.function, hash_text(self.should_be.as_bytes()));
-        // Where the source uses both names, they play two parts, and neither stands for the other.
-        let source_has_both =
-            parallel.alignment.right.clone().flat_map(|at| source.tokens_of(at)).any(|token| token.text == right);
-        // Rows that go through every combination are no slips of one another.
-        let corrected = function.token_indices(self.left_behind.statement).iter().map(|&at| at as usize);
-        let corrected = corrected.map(|at| if at == self.left_behind.token { right } else { function.tokens[at].text });
-        let is_a_row = |at: usize| function.tokens_of(at).map(|token| token.text).eq(corrected.clone());
-        let is_there_already = function.tokens_of(self.left_behind.statement).any(|token| token.text == right);
-        let declares_it = |token: &Token| {
-            token.text == right
-                && matches!(token.role, Role::Local(at) if function.tokens[at as usize].start == token.start)
-        };
-        let is_variable = function.tokens[self.left_behind.token].is_private();
-        // Two pairs of names that trade places, as in `f(a, b)` and `f(b, a)`, are no renaming.
-        let is_crossed = self.followers.iter().any(|follower| {
-            let text = function.tokens[follower.token].text;
-            source.tokens_of(follower.source_statement).any(|token| token.text == text)
-        });
-        source_has_both
-            || (self.left_behind.statement + 1..function.statements.len()).take(1).any(is_a_row)
-            || (self.followers.len() <= 2 && is_crossed)
-            || (self.followers.len() <= 2 && (1..function.statements.len()).any(is_a_row))
-            || (self.followers.len() <= 1 + usize::from(is_variable) && is_there_already)
-            || function.tokens_of(self.left_behind.statement).any(declares_it)
-    }
-}
-
-/// As in `case RIGHT: pad = LEFT_PAD;`, or `if (left > 0) draw(right);`.
-fn governs(function: &Function, test: NamePair, under: NamePair) -> bool {
-    (1..NEAR).contains(&under.statement.wrapping_sub(test.statement))
-        && matches!(function.statements[test.statement].kind, Kind::If | Kind::Case)
-}
-
-/// As in `dst = malloc(n); if (!src)`.
-fn tests_what_was_assigned(function: &Function, assigned: NamePair, tested: NamePair) -> bool {
-    assigned.statement + 1 == tested.statement
-        && function.statements[tested.statement].kind == Kind::If
-        && is_assigned(function, assigned.token)
-        && function.tokens_of(assigned.statement).all(|token| token.text != function.tokens[tested.token].text)
-}
-
-fn is_assigned(function: &Function, token: usize) -> bool {
-    function.tokens.get(token + 1).is_some_and(|next| function.source.is(next, "="))
 }
