@@ -85,8 +85,8 @@ pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -
     };
     let may_be_whole = original_id != subject.id && is_mostly_novel(subject, 0..function.statements.len());
     let tokens = may_be_whole.then(|| Alignment::whole(function, other));
-    let relative = rewrite::relative(subject, original_id).zip(tokens.clone());
-    let rewritten = relative.and_then(|(relative, tokens)| rewrite::judge(subject, relative, tokens));
+    let relative = rewrite::relative(subject, original_id).zip(tokens.as_ref());
+    let rewritten = relative.and_then(|(relative, tokens)| rewrite::judge(subject, relative, tokens.clone()));
     let whole = tokens.and_then(judge);
     let is_posted = |found: &Option<Match>| found.as_ref().is_some_and(|found| found.verdict.merit > Level::Note);
     // A close copy is told as such, unless it is so short that a few edits make it a rewrite.

@@ -29,13 +29,17 @@ pub fn relative<'a>(subject: &'a Subject, id: FunctionId) -> Option<&'a Relative
 pub fn judge(subject: &Subject, relative: &Relative, tokens: Alignment) -> Option<Match> {
     let found = &relative.correspondence;
     let is_rewrite = relative.likeness.is_type_4(found, &tokens) && deserves_a_comment(relative);
-    let confidence = found.similarity * kinship(relative);
+    let confidence = confidence(relative);
     subject.floors.admits_likeness(Some(4), found.similarity).then(|| Match {
         original: found.right.root().clone(),
         original_id: relative.id,
         alignment: tokens.rewritten(found),
         verdict: Verdict { merit: if is_rewrite { Level::Warning } else { Level::Note }, confidence },
     })
+}
+
+fn confidence(relative: &Relative) -> f32 {
+    relative.correspondence.similarity * kinship(relative)
 }
 
 /// How alike the two are apart from their steps: to the model, and in what they call and name.
@@ -54,7 +58,7 @@ fn deserves_a_comment(relative: &Relative) -> bool {
         || takes(&copy.function) != takes(&original.function)
         || (copy.path == original.path && (!is_close || is_named_alike()));
     let least = if found.similarity >= CLOSE_SIMILARITY { MIN_SUBSTANCE } else { MIN_LOOSE_SUBSTANCE };
-    let is_sure = found.similarity * kinship(relative) >= MIN_CONFIDENCE || kinship(relative) >= CLOSE_KINSHIP;
+    let is_sure = confidence(relative) >= MIN_CONFIDENCE || kinship(relative) >= CLOSE_KINSHIP;
     relative.likeness == Likeness::Rewrite && is_sure && !is_variant && found.substance >= least
 }
 

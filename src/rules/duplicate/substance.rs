@@ -52,7 +52,7 @@ pub fn is_substantial(context: &Context, paste: &Paste) -> bool {
     let is_plain_paste = alignment.clone_type == Some(1)
         && tokens >= MIN_PASTED_TOKENS
         && signs_of_intent.iter().all(|(holds, _)| !holds);
-    // The weights are rounded from a logistic fit to judged findings.
+    // The weights are rounded from a logistic fit to judged findings, except that of examples, which were too few.
     let worth = 1.5 * (tokens as f32).ln_1p()
         + 0.5 * (branches.min(MAX_COUNTED_BRANCHES) as f32).ln_1p()
         + 1.6 * alignment.shared_vocabulary
