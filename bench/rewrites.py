@@ -28,7 +28,8 @@ def main() -> None:
         )
         for finding in posted:
             print(f"===== {finding['id']} {finding['message']}")
-            print(*(excerpt(clone, place) for place in [finding["location"], finding["related"][0]]), sep="\n")
+            for place in [finding["location"], finding["related"][0]]:
+                print(scratch.excerpt(clone, "HEAD", place))
         if args.dump:
             with args.dump.open("a") as dump:
                 dump.writelines(json.dumps(finding) + "\n" for finding in found)
@@ -53,12 +54,6 @@ def check(tool: Path, clone: Path, repo: Path) -> Record:
     words += ["--config", str(repo / "only.yml")]
     report: Record = json.loads(subprocess.run([tool, *words], stdout=subprocess.PIPE).stdout)
     return report
-
-
-def excerpt(clone: Path, place: Record) -> str:
-    written = subprocess.run(["git", "-C", clone, "show", f"HEAD:{place['path']}"], stdout=subprocess.PIPE, check=True)
-    lines = written.stdout.decode(errors="replace").split("\n")[place["start_line"] - 1 : place["end_line"]]
-    return "\n".join([f"--- {place['path']}:{place['start_line']}", *(line.rstrip() for line in lines if line.strip())])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 EXTENSIONS = {".c", ".h", ".java"}
 TEST = re.compile(r"^(\s*if ?\()", re.MULTILINE)
@@ -27,7 +28,15 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 def git(repo: Path, *words: str | Path) -> str:
     identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.invalid", "-c", "gc.auto=0"]
-    return subprocess.run(["git", "-C", repo, *identity, *words], check=True, capture_output=True, text=True).stdout
+    run = subprocess.run(["git", "-C", repo, *identity, *words], check=True, capture_output=True)
+    return run.stdout.decode(errors="replace")
+
+
+def excerpt(repo: Path, revision: str, place: dict[str, Any]) -> str:
+    """The function at a finding's place, with its line numbers."""
+    lines = enumerate(git(repo, "show", f"{revision}:{place['path']}").split("\n"), 1)
+    own = [f"{at} {line.rstrip()}" for at, line in lines if place["start_line"] <= at <= place["end_line"]]
+    return "\n".join([f"--- {place['path']}, line {place['line']}", *own])
 
 
 def commit(repo: Path, *paths: str) -> None:
