@@ -36,9 +36,6 @@ pub struct Finding {
     /// JSON has its patch in the files' own bytes, if those are UTF-8.
     #[serde(rename = "patch", serialize_with = "patch_if_utf8")]
     pub repair: Repair,
-    /// The repair as a unified diff for a reader.
-    #[serde(skip)]
-    pub patch: Option<Vec<u8>>,
     /// The repair as whole lines, where it changes one run of lines at the location.
     #[serde(skip)]
     pub suggestion: Option<Suggestion>,
@@ -243,7 +240,6 @@ impl Finding {
             repeat_ids: Vec::new(),
             repeat_of: None,
             renames: Vec::new(),
-            patch: None,
             suggestion: None,
             repair: Repair::default(),
             fix_commit: None,
@@ -266,10 +262,6 @@ impl Finding {
             return self;
         }
         Self { level: Level::Note, held_back: reason, ..self }
-    }
-
-    pub fn with_repair(self, repair: Repair) -> Self {
-        Self { patch: repair.to_readable_patch(), repair, ..self }
     }
 }
 

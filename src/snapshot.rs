@@ -51,6 +51,10 @@ impl Located {
         let function = Arc::new(file.function(&file.definitions[ordinal])?);
         Ok(Self { path: path.into(), ordinal: ordinal as u32, function, file: Arc::clone(file) })
     }
+
+    pub fn file_name(&self) -> &[u8] {
+        self.path.rsplit_str("/").next().unwrap_or_default()
+    }
 }
 
 /// A file, or a function of one, that was not analysed.

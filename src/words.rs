@@ -1,8 +1,9 @@
 //! Names as sequences of words, so that `minX` to `maxX` also says what becomes of `MIN_WIDTH`.
 
 use heck::{ToLowerCamelCase, ToSnakeCase, ToUpperCamelCase};
+use itertools::Itertools;
 
-use crate::syntax::Function;
+use crate::syntax::{Function, Token, TokenKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Words(Vec<String>);
@@ -25,6 +26,16 @@ impl Words {
     /// The words of one of a function's tokens.
     pub fn at(function: &Function, token: usize) -> Self {
         Self::of(&function.source.display(&function.tokens[token]))
+    }
+
+    /// The words of the names among a function's tokens.
+    pub fn among<'a>(function: &Function, tokens: impl IntoIterator<Item = &'a Token>) -> Self {
+        let names = tokens.into_iter().filter(|token| token.kind == TokenKind::Name).unique_by(|token| token.text);
+        Self::of(&names.map(|token| function.source.display(token)).join(" "))
+    }
+
+    pub fn without<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
+        self.0.iter().filter(|word| !other.0.contains(word))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &String> {

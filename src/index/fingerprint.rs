@@ -1,6 +1,6 @@
 //! Hashes that a copy is likely to share with its original.
 
-use crate::syntax::{Function, hash_of};
+use crate::syntax::{Function, Statement, hash_of};
 
 /// A run this long is rare by chance, and still fits between the edits of a block at the size floor.
 const RUN_TOKENS: usize = 22;
@@ -23,14 +23,17 @@ pub fn of_spelling(name: &[u8]) -> Fingerprint {
     hash_of(name.iter().copied()) as Fingerprint
 }
 
+/// A statement's words, unless they are too few to tell it from others.
+pub fn of_wording(statement: &Statement) -> Option<Fingerprint> {
+    (statement.vocabulary != 0 && statement.token_count() >= MIN_WORDING_TOKENS).then_some(statement.wording as u32)
+}
+
 /// Two kinds for each chosen statement: the shape of the run that starts there, which survives any
 /// renaming, and its own wording, which survives edits all around it.
 pub fn of_statements(function: &Function, chosen: impl Fn(usize) -> bool) -> Vec<Fingerprint> {
     let mut prints = Vec::new();
     for (at, statement) in function.statements.iter().enumerate().skip(1).filter(|&(at, _)| chosen(at)) {
-        if statement.vocabulary != 0 && statement.token_count() >= MIN_WORDING_TOKENS {
-            prints.push(statement.wording as u32);
-        }
+        prints.extend(of_wording(statement));
         let (rest, mut tokens) = (&function.statements[at..], 0);
         let last = rest.iter().position(|next| {
             tokens += next.token_count();

@@ -41,16 +41,25 @@ impl Hit {
 }
 
 impl Index<'_> {
-    /// For each query, the functions that share the most fingerprints with it, rare ones counting most.
-    pub fn sharing(&self, queries: &[&FingerprintQuery], most: usize) -> Result<Vec<Vec<Hit>>> {
-        let prints = queries.iter().flat_map(|query| query.body.iter().chain(&query.statements));
-        let prints: Vec<Fingerprint> = prints.copied().sorted_unstable().dedup().collect();
-        let mut holders: FxHashMap<Fingerprint, Vec<FunctionId>> = FxHashMap::default();
+    /// The functions that have each fingerprint, if any do.
+    pub fn holders(
+        &self,
+        prints: impl Iterator<Item = Fingerprint>,
+    ) -> Result<FxHashMap<Fingerprint, Vec<FunctionId>>> {
+        let prints = prints.sorted_unstable().dedup().collect_vec();
+        let mut holders: FxHashMap<_, Vec<_>> = FxHashMap::default();
         for pack in self.mount.used_packs() {
             for (print, function) in pack.pack.postings(self.store, &prints)? {
                 holders.entry(print).or_default().extend(self.mount.functions(pack, function));
             }
         }
+        Ok(holders)
+    }
+
+    /// For each query, the functions that share the most fingerprints with it, rare ones counting most.
+    pub fn sharing(&self, queries: &[&FingerprintQuery], most: usize) -> Result<Vec<Vec<Hit>>> {
+        let holders =
+            self.holders(queries.iter().flat_map(|query| query.body.iter().chain(&query.statements)).copied())?;
         let total = self.stats.functions as f32;
         let rank = |query: &&FingerprintQuery| {
             let holders_of = |print| holders.get(print).map_or(&[][..], Vec::as_slice);

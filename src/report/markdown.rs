@@ -98,7 +98,7 @@ fn suggestion(Suggestion { lines, text }: &Suggestion, position: &Position) -> O
 }
 
 fn patch(finding: &Finding) -> Option<String> {
-    let patch = String::from_utf8_lossy(finding.patch.as_ref()?);
+    let patch = String::from_utf8_lossy(&finding.repair.to_readable_patch()?).into_owned();
     let mut lines = Vec::new();
     for hunk in hunks::parse(&patch) {
         lines.extend(hunk.lines.first().map(|first| format!("@@ {}:{} @@", hunk.path, first.old)));

@@ -89,7 +89,8 @@ fn artifact(path: &str) -> Value {
 }
 
 fn fix(finding: &Finding) -> Option<Value> {
-    let hunks = hunks::parse(str::from_utf8(finding.patch.as_ref()?).ok()?);
+    let patch = String::from_utf8(finding.repair.to_readable_patch()?).ok()?;
+    let hunks = hunks::parse(&patch);
     let changes = hunks.chunk_by(|a, b| a.path == b.path).map(|file| {
         let runs = file.iter().flat_map(|hunk| hunk.lines.split(|line| line.sign == ' ')).filter(|run| !run.is_empty());
         json!({"artifactLocation": artifact(&file[0].path), "replacements": runs.map(replacement).collect_vec()})

@@ -75,7 +75,7 @@ pub(super) fn finding_lines(finding: &Finding) -> Vec<String> {
     lines.extend(place_lines(own, &finding.location));
     let (original, others) = finding.related.split_at(finding.related.len().min(1));
     lines.extend(original.iter().flat_map(|place| place_lines(other, place)));
-    lines.extend(finding.patch.iter().flat_map(|patch| patch_lines(patch)));
+    lines.extend(finding.repair.to_readable_patch().iter().flat_map(|patch| patch_lines(patch)));
     let details = [
         ("renamed", some_of(finding.renames.iter().map(|rename| plain(&format!("{} → {}", rename.from, rename.to))))),
         (further, some_of(others.iter().map(name))),

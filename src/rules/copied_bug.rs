@@ -196,25 +196,24 @@ struct Suspect<'a> {
 impl<'a> Suspect<'a> {
     fn find(source: &Source<'a>, fix: &PastFix, revision: &Revision) -> Option<Self> {
         let subject = source.subject;
-        // The author is working on this very code, so a comment on an avowed fix costs less than one about code elsewhere.
-        let min_score = if fix.circumstances.says_fix() { NOTE_SCORE } else { WARNING_SCORE };
-        // New code that was reworked from today's function has the fix's words, if not in their place.
-        let is_new = |site: &Site| {
-            subject.change.is_novel[site.statement] && !site.has_its_words(revision, &subject.located.function)
-        };
+        let is_new = |site: &Site| subject.change.is_novel[site.statement];
         let mut lacking = Lacking::find(revision, subject.located, &fix.circumstances, is_new)?;
         // A fix that its own function has since lost was undone on purpose, or replaced.
         let undone =
             Lacking::find(revision, &source.at_head, &fix.circumstances, |_| true).map_or(Vec::new(), |own| own.sites);
         lacking.sites.retain(|(site, evidence)| {
             evidence.context >= MIN_CONTEXT
+                // New code that was reworked from today's function has the fix's words, if not in their place.
+                && !evidence.has_its_words
                 && !evidence.has_missing_name
                 && !evidence.has_other_origin
                 && undone.iter().all(|(own, still)| own.edit != site.edit || still.context + 0.1 < evidence.context)
         });
-        if lacking.sites.is_empty() || lacking.score() < min_score {
+        if lacking.sites.is_empty() || lacking.score() < NOTE_SCORE {
             return None;
         }
+        let (level, min_score) =
+            if lacking.score() >= WARNING_SCORE { (Level::Warning, WARNING_SCORE) } else { (Level::Note, NOTE_SCORE) };
         let (site, evidence) = lacking.best();
         let mut location = lacking.place(revision);
         let is_on_added_line = location.move_to_added_line(&subject.change.added_lines);
@@ -238,15 +237,15 @@ impl<'a> Suspect<'a> {
             fix_commit: Some(fix.change.commit.to_string()),
             suggestion: repair.to_suggestion(),
             is_on_added_line,
+            repair,
             ..Finding::new(
                 String::new(),
                 Rule::CopiedBug,
-                (Level::Warning, evidence.confidence()),
+                (level, evidence.confidence()),
                 message,
                 location,
                 vec![original],
             )
-            .with_repair(repair)
         };
         Some(Self {
             subject,

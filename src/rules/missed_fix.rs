@@ -192,6 +192,7 @@ impl Fix<'_> {
             similarity: Share(evidence.similarity),
             renames: Rename::all(&site.alignment, &revision.old.function, &first.copy.function),
             is_on_added_line,
+            repair,
             ..Finding::new(
                 ids.next(Rule::MissedFix, self.subject.located, Some(revision.landmark(site.edit)), 0),
                 Rule::MissedFix,
@@ -200,7 +201,6 @@ impl Fix<'_> {
                 location,
                 related,
             )
-            .with_repair(repair)
         }
     }
 }

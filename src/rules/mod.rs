@@ -114,6 +114,10 @@ impl Context<'_> {
         self.subjects.binary_search_by_key(&id, |subject| subject.id).ok().map(|at| &self.subjects[at])
     }
 
+    fn is_added(&self, file: u32, ordinal: usize) -> bool {
+        self.subject(FunctionId { file, ordinal: ordinal as u32 }).is_some_and(|subject| subject.change.old.is_none())
+    }
+
     /// A function to set beside `like`, unless it is in another language.
     fn candidate(&self, id: FunctionId, like: &Located) -> Result<Option<Located>> {
         let located = match self.subject(id) {
@@ -140,7 +144,7 @@ pub fn findings(context: &Context, index: &Index, past: &Past) -> Result<(Vec<Fi
     let (copied_bugs, history_cut_after) =
         if is_on(Rule::CopiedBug) { copied_bug::find(context, past)? } else { Default::default() };
     let rules = [
-        if is_on(Rule::Duplicate) { duplicate::find(context)? } else { Vec::new() },
+        if is_on(Rule::Duplicate) { duplicate::find(context, index)? } else { Vec::new() },
         if is_on(Rule::MissedFix) { missed_fix::find(context, index, past.messages)? } else { Vec::new() },
         copied_bugs,
         if is_on(Rule::PasteSlip) { paste_slip::find(context)? } else { Vec::new() },

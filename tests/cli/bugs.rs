@@ -412,20 +412,45 @@ fn a_twin_is_still_named_in_a_large_change() {
         let others: String = (0..count).map(|n| format!("int get{n}(void) {{ return {n}; }}\n")).collect();
         let report =
             Project::with(&[("a.c", HEADER), ("b.c", HEADER)]).check(&[("a.c", &with_guard(HEADER)), ("c.c", &others)]);
-        assert_eq!(summary(&report), ["note a.c:16 <- b.c:16"], "{count}");
+        assert_eq!(summary(&report), ["warning a.c:16 <- b.c:16"], "{count}");
     }
 }
 
 #[test]
-fn a_subject_that_speaks_of_the_fixed_function_alone_weighs_against_its_copy() {
-    let confidence = |subject: &str| {
-        let project = Project::with(&[
-            ("a.c", &HEADER.replace("read_header", "read_tar")),
-            ("b.c", &HEADER.replace("read_header", "read_zip")),
-        ]);
-        project.commit(&[("a.c", &with_guard(HEADER).replace("read_header", "read_tar"))]);
-        project.git(&["commit", "--amend", "--message", subject]);
+fn a_message_or_a_path_that_sets_the_copy_apart_weighs_against_it() {
+    let confidence = |message: &str, copy: &str| {
+        let tar = HEADER.replace("read_header", "read_tar").replace("MAX_LENGTH", "MAX_SPARSE");
+        let project = Project::with(&[("a.c", &tar), (copy, &HEADER.replace("read_header", "read_zip"))]);
+        project.commit(&[("a.c", &with_guard(&tar))]);
+        project.git(&["commit", "--amend", "--message", message]);
         project.json(&LAST_COMMIT)["findings"][0]["confidence"].as_f64().unwrap()
     };
-    assert!(confidence("Fix a crash in tar") < confidence("Fix a crash in reading"));
+    let plain = confidence("Fix a crash in reading", "b.c");
+    assert!(confidence("Fix a crash in tar", "b.c") < plain);
+    assert!(confidence("Fix a crash in reading\n\nOnly sparse files have it.", "b.c") < plain);
+    assert!(confidence("Fix a crash in reading", "win32/b.c") < plain);
+    assert!(confidence("Fix a crash in reading", "examples/b.c") < plain);
+}
+
+#[test]
+fn a_slip_needs_a_field_that_exists_and_a_test_that_was_pasted() {
+    let count = |members: &str| {
+        let report = Project::with(&[]).check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))]);
+        summary(&only("paste-slip", &report)).len()
+    };
+    // Each is a slip until a part of it is replaced.
+    for (members, part, replacement) in [
+        (
+            "int right, value;\n int getRight() { return right; }\n int getValue() { return right; }\n void set(int value) { right = value; }",
+            "right, value;",
+            "right;",
+        ),
+        (
+            "int f(T src, T dst) {\n src = open(n);\n if (src == 0) return -1;\n dst = open(n);\n if (src == 0 ) return -1;\n return 0; }",
+            "== 0 )",
+            "== 7)",
+        ),
+    ] {
+        assert_eq!((count(members), count(&members.replace(part, replacement))), (1, 0), "{members}");
+    }
 }

@@ -110,21 +110,42 @@ fn a_copied_file_gets_one_comment() {
 }
 
 #[test]
+fn a_copied_package_gets_one_comment_and_two_unrelated_pastes_get_two() {
+    let originals = [("net/v1/header.c", HEADER), ("net/v1/util/queue.c", QUEUE)];
+    let report = Project::with(&originals).check(&[("net/v2/header.c", HEADER), ("net/v2/queue.c", QUEUE)]);
+    assert_eq!(verdicts(&report), ["net/v2/header.c error -", "net/v2/queue.c note -"]);
+    assert_eq!(report["findings"][0]["repeats"][0]["path"], "net/v2/queue.c");
+
+    let report = Project::with(&originals).check(&[("net/v2/frame.c", HEADER), ("net/v2/jobs.c", QUEUE)]);
+    assert_eq!(verdicts(&report), ["net/v2/frame.c error -", "net/v2/jobs.c warning -"]);
+}
+
+#[test]
 fn signs_of_a_deliberate_parallel_lower_a_short_block_and_never_a_whole_function() {
     let block = between(HEADER, "for (size_t", "if (sum !=");
     let host = |body: &str| {
         format!("int load(struct stream *in, char *bytes)\n{{\n  lock(in);\n{body}  return unlock(in);\n}}\n")
     };
-    for (originals, copy, of_block) in [
-        (&["tar.c"][..], "timer.c", "warning"),
-        (&["render_gl.c"], "render_gles.c", "note"),
-        (&["disk.c", "net.c"], "timer.c", "note"),
-    ] {
+    for (originals, copy, of_block) in
+        [(&["tar.c"][..], "timer.c", "warning"), (&["gl/render.c"], "gles/render.c", "note")]
+    {
         for (original, pasted, expected) in [(HEADER, &*host(block), of_block), (QUEUE, QUEUE, "warning")] {
             let files: Vec<_> = originals.iter().map(|&path| (path, original)).collect();
             assert_eq!(verdicts(&Project::with(&files).check(&[(copy, pasted)])), [format!("{copy} {expected} -")]);
         }
     }
+}
+
+#[test]
+fn what_many_functions_do_is_an_idiom_unless_the_change_wrote_them() {
+    let block = between(HEADER, "for (size_t", "if (sum !=");
+    let host = |n: usize| format!("int load{n}(char *bytes)\n{{\n  step{n}();\n{block}  return {n};\n}}\n");
+    let others: String = (1..6).map(host).collect();
+    let is_posted = |report: Value| verdicts(&report).iter().any(|verdict| verdict.contains("warning"));
+    assert!(!is_posted(Project::with(&[("a.c", HEADER), ("b.c", &others)]).check(&[("c.c", &host(0))])));
+
+    let hollow = others.replace(block, "");
+    assert!(is_posted(Project::with(&[("a.c", HEADER), ("b.c", &hollow)]).check(&[("b.c", &others)])));
 }
 
 #[test]

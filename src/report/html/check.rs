@@ -34,8 +34,8 @@ pub fn render(report: &Report) -> String {
         Code {
             pairs: finding.related.iter().map(|other| pair(&finding.location.excerpt, &other.excerpt)).collect(),
             patch: finding
-                .patch
-                .as_ref()
+                .repair
+                .to_readable_patch()
                 .map(|patch| patch.lines().map(|line| visible(&line.to_str_lossy())).join("\n")),
         }
     })

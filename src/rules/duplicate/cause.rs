@@ -1,19 +1,14 @@
-//! From matches to causes: one finding for each paste, and one comment for many pastes of the same code.
+//! From matches to causes: one finding for each paste.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::matching::Match;
 use crate::change::Status;
 use crate::finding::{HeldBack, Ids, Level, Rule};
 use crate::rules::Subject;
-use crate::snapshot::FunctionId;
-
-const MIN_PASTES_OF_A_FILE: usize = 3;
 
 /// New code in one function, with every place that it matches.
 pub struct Paste<'a> {
@@ -86,56 +81,4 @@ pub fn ids(pastes: &[Paste]) -> Vec<String> {
         ids.next(Rule::Duplicate, located, landmark, earlier)
     };
     pastes.iter().map(id_of).collect()
-}
-
-/// Each paste that is reported with another, and that other. Notes are left alone.
-pub fn repeats(pastes: &[Paste]) -> Vec<(usize, usize)> {
-    let same_code: BTreeMap<_, _> = of_same_code(pastes).into_iter().collect();
-    let same_file = of_same_file(pastes, |at| !same_code.contains_key(&at));
-    let followed = same_code.iter().map(|(&at, first)| (at, *same_file.get(first).unwrap_or(first)));
-    followed.chain(same_file.clone()).collect()
-}
-
-/// A file that takes several functions from one other file has one cause, and its gravest and largest paste speaks
-/// for all.
-fn of_same_file(pastes: &[Paste], is_free: impl Fn(usize) -> bool) -> BTreeMap<usize, usize> {
-    let posted = (0..pastes.len()).filter(|&at| pastes[at].is_posted() && is_free(at));
-    let files = posted.into_group_map_by(|&at| (pastes[at].subject.id.file, pastes[at].best().original_id.file));
-    let copied =
-        files.into_iter().filter(|((copy, original), all)| copy != original && all.len() >= MIN_PASTES_OF_A_FILE);
-    let with_largest = |(_, all): (_, Vec<usize>)| {
-        let size = |at: usize| (pastes[at].level, pastes[at].best().alignment.pairs.len(), Reverse(at));
-        let largest = all.iter().copied().max_by_key(|&at| size(at)).expect("a group is never empty");
-        all.into_iter().filter(move |&at| at != largest).map(move |at| (at, largest))
-    };
-    copied.flat_map(with_largest).collect()
-}
-
-/// Each paste whose code an earlier one already reports, with that earlier one.
-fn of_same_code(pastes: &[Paste]) -> Vec<(usize, usize)> {
-    let mut reported: FxHashMap<FunctionId, Vec<(Range<usize>, usize)>> = FxHashMap::default();
-    let mut repeats = Vec::new();
-    for (at, paste) in pastes.iter().enumerate().filter(|(_, paste)| paste.is_posted()) {
-        let best = paste.best();
-        let own = (paste.subject.id, &best.alignment.left);
-        let same_code = paste.matches.iter().filter(|found| is_same_code(&found.alignment.left, own.1));
-        let places = same_code.map(|found| (found.original_id, &found.alignment.right)).chain([own]).collect_vec();
-        let first = places.iter().find_map(|(function, statements)| {
-            let (_, first) = reported.get(function)?.iter().find(|(other, _)| is_same_code(statements, other))?;
-            Some(*first)
-        });
-        repeats.extend(first.map(|first| (at, first)));
-        for (function, statements) in places {
-            let known = reported.entry(function).or_default();
-            if known.iter().all(|(other, _)| other != statements) {
-                known.push((statements.clone(), first.unwrap_or(at)));
-            }
-        }
-    }
-    repeats
-}
-
-/// Whether the two share most of the longer one.
-fn is_same_code(a: &Range<usize>, b: &Range<usize>) -> bool {
-    3 * a.end.min(b.end).saturating_sub(a.start.max(b.start)) >= 2 * a.len().max(b.len())
 }

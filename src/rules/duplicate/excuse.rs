@@ -57,13 +57,10 @@ fn is_counterpart(copy: &Located, found: &Match) -> bool {
 
 /// Only the functions that the copy's file already had count, so a file that is pasted whole is not excused.
 fn are_parallel_files(context: &Context, copy: &Located, original: &Located) -> bool {
-    let is_added = |ordinal: usize| {
-        let own = context.snapshot.id_of(copy);
-        let subject = context.subject(crate::snapshot::FunctionId { ordinal: ordinal as u32, ..own });
-        subject.is_some_and(|subject| subject.change.old.is_none())
-    };
+    let file = context.snapshot.id_of(copy).file;
     let theirs: rustc_hash::FxHashSet<&String> = original.file.definitions.iter().map(|it| &it.name).collect();
-    let ours = copy.file.definitions.iter().enumerate().filter(|&(at, _)| !is_added(at)).map(|(_, it)| &it.name);
+    let ours =
+        copy.file.definitions.iter().enumerate().filter(|&(at, _)| !context.is_added(file, at)).map(|(_, it)| &it.name);
     let (shared, others): (Vec<_>, Vec<_>) = ours.unique().partition(|name| theirs.contains(name));
     copy.path != original.path && shared.len() >= MIN_NAMESAKES.max(others.len())
 }

@@ -4,6 +4,7 @@ mod cause;
 mod excuse;
 mod level;
 mod matching;
+mod repeat;
 mod rewrite;
 mod substance;
 mod wording;
@@ -14,31 +15,33 @@ use rayon::prelude::*;
 
 use super::{Context, Subject};
 use crate::finding::{Finding, Level};
+use crate::index::Index;
 use crate::snapshot::FunctionId;
 use cause::Paste;
 use matching::Match;
 pub(super) use matching::may_be_a_rewrite;
+use substance::Usage;
 
 /// A neighbour that is further than this is not worth aligning.
 const MIN_NEIGHBOUR_SCORE: f32 = 0.7;
 
-pub fn find(context: &Context) -> Result<Vec<Finding>> {
+pub fn find(context: &Context, index: &Index) -> Result<Vec<Finding>> {
     let suspects = context.subjects.par_iter().filter(|subject| matching::may_hold_a_copy(subject));
     let pastes = suspects.map(|subject| {
         let mut matches = matches_of(context, subject)?;
         matches.retain(|found| {
             !is_later_copy(context, found, subject) && !rewrite::is_part_of_one(context, subject, found)
         });
-        let mut pastes = Paste::group(subject, matches);
-        for paste in &mut pastes {
-            if paste.level == Level::Warning && !substance::is_substantial(context, paste) {
-                paste.level = Level::Note;
-            }
-            paste.held_back = (paste.level > Level::Note).then(|| excuse::find(context, paste)).flatten();
-        }
-        Ok(pastes)
+        Ok(Paste::group(subject, matches))
     });
     let mut pastes = pastes.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+    let usage = Usage::of(pastes.iter().filter(|paste| paste.level == Level::Warning), context, index)?;
+    pastes.par_iter_mut().for_each(|paste| {
+        if paste.level == Level::Warning && !substance::is_substantial(context, paste, &usage) {
+            paste.level = Level::Note;
+        }
+        paste.held_back = (paste.level > Level::Note).then(|| excuse::find(context, paste)).flatten();
+    });
 
     pastes.sort_by_key(|paste| std::cmp::Reverse(paste.best().verdict.merit));
     let mut findings = cause::ids(&pastes)
@@ -46,7 +49,7 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
         .zip(&pastes)
         .map(|(id, paste)| wording::finding(id, paste).hold_back(paste.held_back))
         .collect_vec();
-    for (repeat, first) in cause::repeats(&pastes) {
+    for (repeat, first) in repeat::find(&pastes) {
         wording::mark_as_repeat(&mut findings, repeat, first);
     }
     Ok(findings)

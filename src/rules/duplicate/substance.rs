@@ -1,26 +1,49 @@
-//! Whether a copy holds enough logic that a reviewer would ask for it to be shared. A short idiom is noise, however
-//! exact, and so is code that a project plainly keeps in parallel. docs/rules/duplicate.md states the same for users.
+//! Whether a copy holds enough logic of its own that a reviewer would ask for it to be shared. The project's idioms are
+//! noise, however exact, and so is code that it plainly keeps in parallel. docs/rules/duplicate.md states the same for users.
 
+use anyhow::Result;
 use bstr::ByteSlice;
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::cause::Paste;
-use super::matching::{self, Size};
-use crate::align::Relation;
+use super::matching::Size;
+use crate::align::{Pair, Relation};
+use crate::index::Index;
+use crate::index::fingerprint::{self, Fingerprint};
 use crate::noise;
 use crate::rules::Context;
 use crate::snapshot::Located;
-use crate::syntax::Kind;
+use crate::syntax::{Kind, Role, Statement, TokenKind};
 use crate::words::Words;
 
-const MIN_WORTH: f32 = 8.5;
-/// An exact function or loop is worth a comment from this size on.
-const MIN_PASTED_TOKENS: usize = 45;
+const MIN_WORTH: f32 = 3.2;
+/// With fewer unchanged tokens nothing is worth a comment, and with as many an exact function or loop is.
+const MIN_TOKENS: usize = 45;
 const MAX_COUNTED_BRANCHES: usize = 6;
+/// A statement that so many functions have is an idiom.
+const MIN_USERS_OF_IDIOM: usize = 4;
 
-pub fn is_substantial(context: &Context, paste: &Paste) -> bool {
-    let (copy, best) = (paste.subject.located, paste.best());
-    let (function, original, alignment) = (&*copy.function, &*best.original.function, &best.alignment);
+/// How many functions have each of the pastes' statements. Those of the change do not count, since to paste a block
+/// ten times makes no idiom of it.
+pub struct Usage(FxHashMap<Fingerprint, usize>);
+
+impl Usage {
+    pub fn of<'a>(pastes: impl Iterator<Item = &'a Paste<'a>>, context: &Context, index: &Index) -> Result<Self> {
+        let holders = index.holders(pastes.flat_map(unchanged).filter_map(fingerprint::of_wording))?;
+        let older = |all: Vec<_>| all.into_iter().filter(|&id| context.subject(id).is_none()).count();
+        Ok(Self(holders.into_iter().map(|(print, all)| (print, older(all))).collect()))
+    }
+
+    /// `None` for a statement that says too little to be counted.
+    fn users(&self, statement: &Statement) -> Option<usize> {
+        fingerprint::of_wording(statement).map(|print| self.0.get(&print).copied().unwrap_or_default().max(1))
+    }
+}
+
+pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
+    let (copy, alignment) = (paste.subject.located, &paste.best().alignment);
+    let function = &*copy.function;
     // A rewrite shares few tokens, and has been weighed by its steps.
     if alignment.clone_type == Some(4) {
         return true;
@@ -29,42 +52,71 @@ pub fn is_substantial(context: &Context, paste: &Paste) -> bool {
     if alignment.is_whole() && Size::of(function, alignment.left.clone()).is_short() && noise::is_override(copy) {
         return false;
     }
-    let pairs = || alignment.pairs.iter().filter(|pair| pair.left > 0);
-    // A pasted block's variables need not be declared where it lands, which would change its wording.
-    let unchanged = pairs().filter_map(|pair| {
-        let (own, theirs) = (&function.statements[pair.left], &original.statements[pair.right]);
-        (pair.relation == Relation::Same || own.wording == theirs.wording).then_some(own)
-    });
-    let tokens: usize = unchanged.unique_by(|own| own.wording).map(|own| own.token_count()).sum();
-    let branches = pairs().filter(|pair| function.statements[pair.left].kind == Kind::If).count();
+    let tokens: usize = unchanged(paste).map(Statement::token_count).sum();
+    let branches = unchanged(paste).filter(|own| own.kind == Kind::If).count().min(MAX_COUNTED_BRANCHES);
+    let rare_statements: f32 =
+        unchanged(paste).filter_map(|own| usage.users(own)).map(|users| (users as f32).sqrt().recip()).sum();
+    let idioms = unchanged(paste).filter(|own| usage.users(own) >= Some(MIN_USERS_OF_IDIOM));
+    let idiom_share = idioms.map(Statement::token_count).sum::<usize>() as f32 / tokens.max(1) as f32;
+    let intent = signs_of_intent(context, paste);
 
-    let older = paste.matches.iter().filter(|found| matching::was_there(context, found));
-    let older_files = older.map(|found| found.original_id.file).unique().count();
+    let has_loop = alignment.pairs.iter().any(|pair| function.statements[pair.left].kind.is_loop());
+    let is_plain_paste =
+        alignment.clone_type == Some(1) && (alignment.is_whole() || has_loop) && idiom_share < 0.5 && intent == 0.0;
+    // These weights, and those of the signs, are rounded from a logistic fit to judged findings.
+    let worth = 0.5 * (tokens as f32).ln_1p() + 0.8 * rare_statements.ln_1p() + 0.35 * (branches as f32).ln_1p()
+        - idiom_share
+        - intent;
+    tokens >= MIN_TOKENS && (worth >= MIN_WORTH || is_plain_paste)
+}
+
+/// The copy's statements that have the original's words, each wording once.
+fn unchanged<'a>(paste: &'a Paste) -> impl Iterator<Item = &'a Statement> {
+    let (function, best) = (&paste.subject.located.function, paste.best());
+    let kept = |pair: &Pair| {
+        let (own, theirs) = (&function.statements[pair.left], &best.original.function.statements[pair.right]);
+        // A pasted block's variables need not be declared where it lands, which would change its wording.
+        (pair.left > 0 && (pair.relation == Relation::Same || own.wording == theirs.wording)).then_some(own)
+    };
+    best.alignment.pairs.iter().filter_map(kept).unique_by(|own| own.wording)
+}
+
+/// The weight of all that says the two are kept apart on purpose.
+fn signs_of_intent(context: &Context, paste: &Paste) -> f32 {
+    let (copy, best) = (paste.subject.located, paste.best());
+    let (function, original, alignment) = (&*copy.function, &best.original, &best.alignment);
+    let (is_in_same_file, is_namesake) = (copy.path == original.path, function.name == original.function.name);
     // Nothing varies in an exact or renamed function, so it is no variant in a family.
     let may_be_a_variant = !alignment.is_whole() || alignment.clone_type == Some(3);
-    let signs_of_intent = [
-        (may_be_a_variant && older_files >= 2, 0.9),
-        (may_be_a_variant && copy.path != best.original.path && are_named_alike(copy, &best.original), 0.7),
-        (!matching::was_there(context, best), 0.6),
-        (noise::is_example(&copy.path), 1.2),
+    let is_type =
+        |at: usize| function.tokens[at].role == Role::Type || function.tokens[at].kind == TokenKind::Primitive;
+    let [own_words, their_words] = [function, &original.function].map(|function| Words::of(&function.name));
+    let signs = [
+        (may_be_a_variant && !is_in_same_file && copy.file_name() == original.file_name(), 2.0),
+        (may_be_a_variant && !is_in_same_file && are_named_alike(copy, original), 0.4),
+        (
+            may_be_a_variant
+                && own_words.without(&their_words).count() == 1
+                && their_words.without(&own_words).count() == 1,
+            0.5,
+        ),
+        (is_in_same_file && is_namesake && copy.ordinal != original.ordinal, 1.0),
+        (alignment.names.renames.iter().any(|&(own, _)| is_type(own)), 0.6),
+        (may_be_a_variant && is_in_new_module(context, paste), 0.8),
+        (noise::is_example(&copy.path), 1.5),
     ];
-    let has_loop = pairs().any(|pair| function.statements[pair.left].kind.is_loop());
-    let is_plain_paste = alignment.clone_type == Some(1)
-        && tokens >= MIN_PASTED_TOKENS
-        && signs_of_intent.iter().all(|(holds, _)| !holds);
-    // The weights are rounded from a logistic fit to judged findings, except that of examples, which were too few.
-    let worth = 1.5 * (tokens as f32).ln_1p()
-        + 0.5 * (branches.min(MAX_COUNTED_BRANCHES) as f32).ln_1p()
-        + 1.6 * alignment.shared_vocabulary
-        - signs_of_intent.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum::<f32>();
-    worth >= MIN_WORTH || (is_plain_paste && (alignment.is_whole() || has_loop))
+    signs.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum()
+}
+
+/// A file of several functions, all of them new, is often modelled on another.
+fn is_in_new_module(context: &Context, paste: &Paste) -> bool {
+    let count = paste.subject.located.file.definitions.len();
+    count >= 3 && (0..count).all(|ordinal| context.is_added(paste.subject.id.file, ordinal))
 }
 
 /// Whether half of the words in the two files' names are the same, as in `render_gl.c` and `render_gles.c`.
 fn are_named_alike(one: &Located, other: &Located) -> bool {
-    let [one, other] = [one, other].map(|located| {
-        let name = located.path.rsplit_str("/").next().unwrap_or_default();
-        Words::of(&name.split_str(".").next().unwrap_or_default().to_str_lossy())
-    });
+    let [one, other] = [one, other]
+        .map(|located| Words::of(&located.file_name().split_str(".").next().unwrap_or_default().to_str_lossy()));
     4 * one.iter().filter(|word| other.has_any(&[word])).count() >= one.iter().chain(other.iter()).count()
 }

@@ -1,6 +1,7 @@
 //! Cuts the difference between two versions of a function into edits.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -10,6 +11,7 @@ use crate::align::Alignment;
 use crate::finding::Place;
 use crate::snapshot::Located;
 use crate::syntax::{Function, Role, Token, TokenKind, hash_of};
+use crate::words::Words;
 
 pub struct Revision {
     pub old: Located,
@@ -19,6 +21,7 @@ pub struct Revision {
     /// The tokens that both versions have: each one's index in the old, then in the new.
     pub kept: Vec<(usize, usize)>,
     pub edits: Vec<Edit>,
+    old_words: OnceLock<Words>,
 }
 
 /// Tokens of the old version, and those that replace them.
@@ -51,7 +54,12 @@ impl Revision {
             (a, b) => a == Role::Label && b == Role::Label && before.tokens.len() == after.tokens.len(),
         });
         let edits = edits(before, after, &alignment, &kept);
-        Self { old, new, alignment, kept, edits }
+        Self { old, new, alignment, kept, edits, old_words: OnceLock::new() }
+    }
+
+    /// The words of all names in the old version.
+    pub fn old_words(&self) -> &Words {
+        self.old_words.get_or_init(|| Words::among(&self.old.function, &self.old.function.tokens))
     }
 
     /// The old version's token for a name of the new one, if it had that name.

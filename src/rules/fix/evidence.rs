@@ -6,12 +6,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::kind::EditKind;
+use super::kinship::Kinship;
 use super::names::Counterpart;
-use super::{Intent, Revision, Site};
+use super::{Edit, Intent, Revision, Site};
 use crate::align::{Alignment, Relation};
 use crate::change::{Change, FunctionChange, Status};
 use crate::git::Attributes;
-use crate::noise::is_test;
+use crate::noise::{is_example, is_test};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_of};
 use crate::words::Words;
@@ -36,12 +37,14 @@ pub struct Circumstances<'a> {
     is_small: bool,
     intent: Intent,
     /// The words of the commits' subjects.
-    topic: Words,
+    pub(super) topic: Words,
+    /// The words of each commit's whole message.
+    pub(super) messages: Vec<FxHashSet<String>>,
 }
 
 impl<'a> Circumstances<'a> {
-    pub fn says_fix(&self) -> bool {
-        self.intent.fixes
+    fn is_test_or_example(&self, located: &Located) -> bool {
+        is_test(&located.path, Some(self.attributes)) || is_example(&located.path)
     }
 
     pub fn new(change: &Change, messages: &[impl AsRef<str>], attributes: &'a Attributes<'a>) -> Self {
@@ -68,6 +71,7 @@ impl<'a> Circumstances<'a> {
             changed_functions: change.functions.iter().filter(counts).count().max(1),
             is_small: change.functions.len() <= MAX_FUNCTIONS_OF_SMALL_CHANGE,
             intent: Intent::of(messages),
+            messages: messages.iter().map(|message| Words::of(message.as_ref()).iter().cloned().collect()).collect(),
             topic: Words::of(&messages.iter().filter_map(|message| message.as_ref().lines().next()).join(" ")),
         }
     }
@@ -91,13 +95,14 @@ pub struct EditEvidence {
     pub changed_functions: usize,
     pub is_in_small_change: bool,
     pub intent: Intent,
-    pub is_in_test: bool,
+    pub is_in_test_or_example: bool,
 }
 
 /// Of one place in a copy.
 #[derive(Clone, Debug)]
 pub struct Evidence {
     pub edit: EditEvidence,
+    pub kinship: Kinship,
     /// The share of the tokens around the edit that the copy has, the nearest counting most.
     pub context: f32,
     /// How many tokens that is, weighed in the same way.
@@ -112,10 +117,10 @@ pub struct Evidence {
     pub similarity: f32,
     /// Of the statements that use the edit's variables, the share that the copy has too.
     pub shared_uses: f32,
-    /// Whether the two names end in the same word, which mostly says what the functions do.
-    pub has_same_job: bool,
-    /// Whether a commit's subject has a word of the fixed function's name that the copy has nowhere.
-    pub is_off_topic: bool,
+    /// How many of the variables that the edit adds a use of have the same name in the copy.
+    pub shared_variables: usize,
+    /// Whether the copy has all the words that the edit brings, and so may do its job elsewhere.
+    pub has_its_words: bool,
     /// Whether the change edits the copy elsewhere, so that its author has seen it.
     pub was_seen: bool,
     pub is_in_same_function: bool,
@@ -175,7 +180,7 @@ impl EditEvidence {
             changed_functions: change.changed_functions,
             is_in_small_change: change.is_small,
             intent: change.intent,
-            is_in_test: is_test(&revision.new.path, Some(change.attributes)),
+            is_in_test_or_example: change.is_test_or_example(&revision.new),
         }
     }
 }
@@ -188,6 +193,7 @@ impl Evidence {
         copy: &Located,
         whole: Option<&Alignment>,
         change: &Circumstances,
+        kinship: impl FnOnce() -> Kinship,
     ) -> Option<Self> {
         let (edit, old, function) = (&revision.edits[site.edit], &*revision.old.function, &*copy.function);
         let last = if edit.old.is_empty() { 0 } else { edit.hunks.len() - 1 };
@@ -208,9 +214,10 @@ impl Evidence {
         let of_edit = EditEvidence::gather(revision, site.edit, change);
         Some(Self {
             edit: EditEvidence {
-                is_in_test: of_edit.is_in_test || is_test(&copy.path, Some(change.attributes)),
+                is_in_test_or_example: of_edit.is_in_test_or_example || change.is_test_or_example(copy),
                 ..of_edit
             },
+            kinship: kinship(),
             context,
             matched_tokens,
             shared_words: nearness(old, &edited, is_shared_word),
@@ -223,8 +230,8 @@ impl Evidence {
                 .count(),
             similarity: whole.unwrap_or(&site.alignment).similarity,
             shared_uses: shared_uses(site, revision, function, whole),
-            has_same_job: Words::of(&old.name).iter().last() == Words::of(&function.name).iter().last(),
-            is_off_topic: is_off_topic(&change.topic, &revision.new.function, copy),
+            shared_variables: shared_variables(edit, revision, function),
+            has_its_words: site.has_its_words(revision, function),
             was_seen: false,
             is_in_same_function: whole.is_none(),
             is_second_choice: whole
@@ -265,25 +272,19 @@ fn has_foreign_word(site: &Site, revision: &Revision, copy: &Function, added: &[
     let (old, fixed) = (&*revision.old.function, &*revision.new.function);
     let unmapped =
         added.iter().filter(|(_, name)| !matches!(name, Counterpart::Own(_))).map(|&(at, _)| &fixed.tokens[at]);
-    let added = words(fixed, unmapped.filter(|token| !token.is_private()));
+    let added = Words::among(fixed, unmapped.filter(|token| !token.is_private()));
     let differs = |(token, own): &(&Token, &Option<usize>)| own.is_none_or(|own| copy.tokens[own].text != token.text);
     let theirs = std::cell::LazyCell::new(|| {
-        words(old, old.tokens.iter().zip(site.tokens.iter()).filter(differs).map(|(token, _)| token))
+        Words::among(old, old.tokens.iter().zip(site.tokens.iter()).filter(differs).map(|(token, _)| token))
     });
-    let ours = std::cell::LazyCell::new(|| words(copy, copy.tokens.iter()));
+    let ours = std::cell::LazyCell::new(|| Words::among(copy, &copy.tokens));
     added.iter().any(|word| theirs.has_any(&[word]) && !ours.has_any(&[word]))
 }
 
-fn is_off_topic(topic: &Words, fixed: &Function, copy: &Located) -> bool {
-    let own = std::cell::LazyCell::new(|| {
-        [words(&copy.function, copy.function.tokens.iter()), Words::of(&copy.path.to_string())]
-    });
-    Words::of(&fixed.name).iter().any(|word| topic.has_any(&[word]) && own.iter().all(|own| !own.has_any(&[word])))
-}
-
-fn words<'a>(function: &Function, tokens: impl Iterator<Item = &'a Token>) -> Words {
-    let names = tokens.filter(|token| token.kind == TokenKind::Name).unique_by(|token| token.text);
-    Words::of(&names.map(|token| function.source.display(token)).join(" "))
+fn shared_variables(edit: &Edit, revision: &Revision, copy: &Function) -> usize {
+    let has = |function: &Function, name: u32| function.tokens.iter().any(|token| token.text == name);
+    let variables = edit.added(&revision.new.function).filter(|it| matches!(it.role, Role::Local(_))).map(|it| it.text);
+    variables.unique().filter(|&name| has(&revision.old.function, name) && has(copy, name)).count()
 }
 
 /// Each variable counts alike, however often it is used.

@@ -6,6 +6,7 @@ mod edit;
 mod evidence;
 mod intent;
 mod kind;
+mod kinship;
 mod names;
 mod score;
 mod site;
@@ -25,6 +26,7 @@ pub use edit::Revision;
 pub use evidence::Circumstances;
 use evidence::{EditEvidence, Evidence};
 use intent::Intent;
+use kinship::Kinship;
 pub use score::{NOTE_SCORE, WARNING_SCORE};
 pub use site::Site;
 
@@ -59,8 +61,11 @@ impl Lacking {
         let is_other = !Arc::ptr_eq(&copy.function, &revision.new.function);
         let whole = is_other.then(|| Arc::new(Alignment::whole(&revision.old.function, &copy.function)));
         let sites = Site::all(revision, copy, whole.as_ref()).into_iter().filter(admits);
-        let weigh =
-            |site| Evidence::gather(&site, revision, copy, whole.as_deref(), change).map(|evidence| (site, evidence));
+        let kinship = std::cell::LazyCell::new(|| Kinship::of(revision, copy, change));
+        let weigh = |site| {
+            Evidence::gather(&site, revision, copy, whole.as_deref(), change, || *kinship)
+                .map(|evidence| (site, evidence))
+        };
         let mut sites = sites.filter_map(weigh).collect_vec();
         // A statement that only moves is no fix unless the copy has both of its places.
         let found = sites.iter().map(|(site, _)| site.edit).collect_vec();

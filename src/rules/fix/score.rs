@@ -3,8 +3,9 @@
 
 use super::evidence::{EditEvidence, Evidence};
 use super::kind::EditKind;
+use super::kinship::Kinship;
 
-const BASELINE: f32 = -11.5;
+const BASELINE: f32 = -11.0;
 /// What earns a comment, and what earns a note.
 pub const WARNING_SCORE: f32 = -0.8;
 pub const NOTE_SCORE: f32 = -1.8;
@@ -18,6 +19,7 @@ impl EditEvidence {
     pub fn may_be_a_fix(self) -> bool {
         let perfect = Evidence {
             edit: self,
+            kinship: Kinship { has_same_job: true, ..Kinship::default() },
             context: 1.0,
             matched_tokens: 60.0,
             shared_words: 12.0,
@@ -26,8 +28,8 @@ impl EditEvidence {
             extra_statements: 0,
             similarity: 1.0,
             shared_uses: 1.0,
-            has_same_job: true,
-            is_off_topic: false,
+            shared_variables: 2,
+            has_its_words: false,
             was_seen: false,
             is_in_same_function: false,
             is_second_choice: false,
@@ -58,11 +60,20 @@ impl EditEvidence {
         let names = when(self.uses_new_name, -0.3) + when(self.drops_retired_name, -1.5)
             - 0.4 * (self.words_lost as f32).ln_1p();
         let intent = self.intent;
-        let message = when(intent.fixes, 0.8)
-            + when(intent.names_a_defect, 0.2)
-            + when(intent.tidies, -0.9)
-            + when(intent.adds, -0.7);
+        let message = when(intent.fixes, 0.45)
+            + when(intent.names_a_defect, 0.3)
+            + when(intent.tidies, -0.8)
+            + when(intent.adds, -0.6);
         kind + names + message + when(self.changes_header, -2.0)
+    }
+}
+
+impl Kinship {
+    fn score(self) -> f32 {
+        when(self.has_same_job, 1.1) + when(self.is_off_topic, -1.2) - self.foreign_topics.ln_1p()
+            + when(self.is_in_same_file, -0.9)
+            + when(self.is_for_another_platform, -1.2)
+            + when(self.is_deprecated, -1.1)
     }
 }
 
@@ -70,23 +81,27 @@ impl Evidence {
     pub fn score(&self) -> f32 {
         let edit = self.edit;
         let likeness = self.similarity
-            + 1.3 * self.shared_words.ln_1p()
+            + 1.15 * self.shared_words.ln_1p()
             + 5.0 * self.site_vocabulary
-            + 1.2 * self.shared_uses
+            + 1.3 * self.shared_uses
             + when(self.is_exact_site, 1.1)
-            - 0.6 * (self.extra_statements as f32).ln_1p();
-        let fit = 0.8 * self.fitting_share + when(self.has_unseen_name, -0.25) + when(self.has_foreign_word, -1.0);
+            - 0.7 * (self.extra_statements as f32).ln_1p();
+        let fit = 0.7 * self.fitting_share
+            + 1.2 * (self.shared_variables as f32).ln_1p()
+            + when(self.has_unseen_name, -0.2)
+            + when(self.has_foreign_word, -1.0)
+            + when(self.has_its_words, -1.5);
         let brings_something_new = edit.uses_new_name || self.has_unseen_name;
         // New code that leans on something new is a feature, or a block extracted into a helper.
         let is_feature =
             matches!(edit.kind, EditKind::Addition | EditKind::Rewrite) && brings_something_new && !edit.intent.fixes;
         // Fixes are mostly small changes outside the tests, and a block is alike more easily than a function.
-        let setting = -0.95 * (edit.changed_functions.min(16) as f32).ln()
-            + when(edit.is_in_test, -2.0)
-            + when(self.is_in_same_function, -2.6)
+        let setting = -1.15 * (edit.changed_functions.min(16) as f32).ln()
+            + when(edit.is_in_test_or_example, -2.0)
+            + when(self.is_in_same_function, -1.7)
             + when(self.is_second_choice, -3.1)
             + when(self.was_seen, -2.0);
-        let purpose = when(self.has_same_job, 1.0) + when(self.is_off_topic, -1.6) + when(is_feature, -3.0);
+        let purpose = self.kinship.score() + when(is_feature, -3.3);
         let score = BASELINE + edit.score() + likeness + fit + setting + purpose;
         match (self.has_missing_name || self.has_other_origin, self.is_plain_case()) {
             // Without the fix's names and values, the copy may have no use for the fix.
@@ -114,10 +129,15 @@ impl Evidence {
         let is_twin = is_alike && self.is_exact_site && !self.is_second_choice;
         let is_particular =
             edit.uses_new_name || self.has_unseen_name || self.has_foreign_word || self.fitting_share < 0.9;
+        let kinship = self.kinship;
+        let is_apart = kinship.is_off_topic
+            || kinship.foreign_topics >= 2.0
+            || kinship.is_for_another_platform
+            || kinship.is_deprecated;
         // Accessors and stubs are twins by their nature.
         is_pointed
             && is_twin
-            && !is_particular
+            && !(is_particular || is_apart)
             && self.matched_tokens >= 30.0
             && !(edit.intent.tidies || edit.intent.adds)
     }

@@ -1,8 +1,8 @@
 //! Whether a name could stand in place of another. With no compiler to ask, the file must show it used in that way.
 
-use super::slip::{NamePair, Slip};
+use super::slip::Slip;
 use crate::snapshot::Located;
-use crate::syntax::{Function, Language, Role, Token, TokenKind, hash_text};
+use crate::syntax::{Function, Language, Role, SourceFile, Token, TokenKind, hash_text};
 
 /// `source` is what the function was pasted from.
 pub fn fits(located: &Located, slip: &Slip, source: &Located) -> bool {
@@ -15,7 +15,7 @@ pub fn fits(located: &Located, slip: &Slip, source: &Located) -> bool {
 
 fn is_in_reach(located: &Located, at: usize, name: &str) -> bool {
     let (function, file) = (&located.function, &located.file);
-    let wrong = &function.tokens[at];
+    let (wrong, right) = (&function.tokens[at], hash_text(name.as_bytes()));
     let is_member = |tokens: &[Token], at: usize| at > 0 && tokens[at - 1].kind == TokenKind::Dot;
     let is_called =
         |tokens: &[Token], at: usize| tokens.get(at + 1).is_some_and(|next| next.kind == TokenKind::OpenParen);
@@ -27,15 +27,15 @@ fn is_in_reach(located: &Located, at: usize, name: &str) -> bool {
         // A function that calls its sibling is no slip for not calling itself.
         Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
         Role::Global if is_local => true,
+        // Where the file declares the one, it would declare its sibling too.
+        Role::Field | Role::Global if declares(file, wrong.text) => declares(file, right),
         Role::Field if is_local => {
-            let is_field = |at: usize| {
-                is_member(&file.tokens, at)
-                    || file.tokens.get(at + 1).is_some_and(|next| next.kind == TokenKind::Semicolon)
-                        && file.tokens[at - 1].is_name()
-            };
-            (1..file.tokens.len()).any(|other| {
-                file.source.is(&file.tokens[other], name) && is_field(other) && !is_called(&file.tokens, other)
-            })
+            declares(file, right)
+                || (0..file.tokens.len()).any(|other| {
+                    file.tokens[other].text == right
+                        && is_member(&file.tokens, other)
+                        && !is_called(&file.tokens, other)
+                })
         }
         _ => (0..file.tokens.len()).any(|other| {
             file.source.is(&file.tokens[other], name)
@@ -74,25 +74,25 @@ fn takes_its_arguments(Located { function, file, .. }: &Located, at: usize, name
 }
 
 /// A method must be called on that receiver somewhere. The slip may have removed the only such use of a field, so
-/// there it is enough that the file declares it, or that the statement uses it of an object of the same type.
+/// there it is enough that the statement uses it of an object of the same type or, if of none, that the file declares it.
 fn belongs_to_its_receiver(Located { function, file, .. }: &Located, slip: &Slip) -> bool {
     let (at, right) = (slip.left_behind.token, hash_text(slip.should_be.as_bytes()));
     let [.., receiver, Token { kind: TokenKind::Dot, .. }] = &function.tokens[..at] else { return true };
-    let declares_it = |it: &[Token]| {
-        it[1].text == right
-            && (it[0].is_name() || file.source.is(&it[0], "*") || it[0].kind == TokenKind::Comma)
-            && (it[2].kind == TokenKind::Semicolon || it[2].kind == TokenKind::Comma || file.source.is(&it[2], "="))
+    let owners = slip.followers.iter().filter_map(|follower| match &function.tokens[..=follower.token] {
+        [.., owner, Token { kind: TokenKind::Dot, .. }, member] if member.text == right => Some(owner),
+        _ => None,
+    });
+    let is_of_its_type = |owner: &Token| {
+        function.source.is(owner, "this") || function.declared_type(owner) == function.declared_type(receiver)
     };
-    let is_of_its_type = |follower: &NamePair| match &function.tokens[..=follower.token] {
-        [.., other, Token { kind: TokenKind::Dot, .. }, member] if member.text == right => {
-            function.source.is(other, "this") || function.declared_type(other) == function.declared_type(receiver)
-        }
-        _ => false,
-    };
+    let is_its_field = || owners.map(is_of_its_type).max().unwrap_or_else(|| declares(file, right));
     function.source.is(receiver, "this")
         || has_member(&file.tokens, receiver.text, right)
-        || (function.tokens[at].role == Role::Field
-            && (slip.followers.iter().any(is_of_its_type) || file.tokens.windows(3).any(declares_it)))
+        || (function.tokens[at].role == Role::Field && is_its_field())
+}
+
+fn declares(file: &SourceFile, name: u32) -> bool {
+    file.declared_names().any(|declared| declared == name)
 }
 
 /// As its sibling does: `buffer.slice()` in `slice`, and so `buffer.retainedSlice()` in `retainedSlice`.

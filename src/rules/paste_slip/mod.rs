@@ -79,6 +79,7 @@ fn finding(context: &Context, subject: &Subject, parallel: &Parallel, slip: &Sli
         renames: Rename::all(&parallel.alignment, function, other),
         suggestion: repair.to_suggestion(),
         is_on_added_line: subject.change.added_lines.iter().any(|lines| lines.contains(&token.line)),
-        ..Finding::new(id, Rule::PasteSlip, (level, confidence), message, location, vec![original]).with_repair(repair)
+        repair,
+        ..Finding::new(id, Rule::PasteSlip, (level, confidence), message, location, vec![original])
     }
 }

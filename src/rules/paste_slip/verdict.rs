@@ -37,6 +37,10 @@ impl Slip {
         }
         let is_akin = Words::at(function, slip.token).overlaps(&Words::of(&self.should_be));
         let is_beside = self.followers[0].distance_to(slip) < NEAR;
+        let is_verbatim = || {
+            let text = |token: &Token| token.text;
+            function.tokens_of(slip.statement).map(text).eq(source.tokens_of(slip.source_statement).map(text))
+        };
         match self.followers[..] {
             // The function's own name says what it is for.
             [only] if only.statement == 0 => {
@@ -44,6 +48,14 @@ impl Slip {
                     && is_whole_copy
                     && distractions == 0
                     && (is_akin || wrong.role == Role::Global)
+            }
+            // A test of something else is new code that only has the old one's form.
+            [only]
+                if only.statement != slip.statement
+                    && function.statements[slip.statement].kind == Kind::If
+                    && !is_verbatim() =>
+            {
+                false
             }
             [only] if tests_what_was_assigned(function, only, slip) => {
                 wrong.text == source.tokens[only.source_token].text && distractions <= 2
@@ -73,14 +85,9 @@ impl Slip {
     /// Whether the rows around it each have one name in two places, as in `this.a = other.a`, and this row has two.
     fn breaks_rows(&self, function: &Function) -> bool {
         let (slip, follower) = (self.left_behind, self.followers[0]);
-        let position =
-            |token: usize| function.token_indices(slip.statement).iter().position(|&own| own as usize == token);
-        let Some((one, other)) = position(slip.token).zip(position(follower.token)) else { return false };
-        let nearby =
-            slip.statement.saturating_sub(2 * NEAR)..(slip.statement + 2 * NEAR + 1).min(function.statements.len());
-        let rows = nearby.filter(|&at| {
-            at != slip.statement && function.statements[at].shape == function.statements[slip.statement].shape
-        });
+        let columns = self.column(function, slip.token).zip(self.column(function, follower.token));
+        let Some((one, other)) = columns else { return false };
+        let rows = self.rows(function).filter(|at| (1..=2 * NEAR).contains(&at.abs_diff(slip.statement)));
         let words = |row: usize, position: usize| Words::at(function, function.token_indices(row)[position] as usize);
         let shared = |row: usize| words(row, one).iter().filter(|word| words(row, other).has_any(&[word])).count();
         let rows = rows.collect_vec();
@@ -123,13 +130,22 @@ impl Slip {
 
     /// How many different rows of its form have the name in the same place, and how many there are.
     fn rows_that_keep_it(&self, function: &Function) -> (usize, usize) {
-        let (slip, statements) = (self.left_behind, &function.statements);
+        let slip = self.left_behind;
         let text = |row: usize| function.tokens_of(row).map(|token| token.text).collect_vec();
-        let position = function.token_indices(slip.statement).iter().position(|&own| own as usize == slip.token);
-        let rows = (1..statements.len()).filter(|&at| statements[at].shape == statements[slip.statement].shape);
-        let keeps = |row: &&Vec<u32>| position.is_some_and(|at| row[at] == function.tokens[slip.token].text);
-        let rows = rows.map(text).unique().collect_vec();
+        let column = self.column(function, slip.token);
+        let keeps = |row: &&Vec<u32>| column.is_some_and(|at| row[at] == function.tokens[slip.token].text);
+        let rows = self.rows(function).map(text).unique().collect_vec();
         (rows.iter().filter(keeps).count(), rows.len())
+    }
+
+    /// The statements that have the form of its own, which is among them.
+    fn rows(&self, Function { statements, .. }: &Function) -> impl Iterator<Item = usize> {
+        (1..statements.len()).filter(|&at| statements[at].shape == statements[self.left_behind.statement].shape)
+    }
+
+    /// Where a token stands in the slip's statement, if it does.
+    fn column(&self, function: &Function, token: usize) -> Option<usize> {
+        function.token_indices(self.left_behind.statement).iter().position(|&own| own as usize == token)
     }
 
     /// Whether the code beside the paste works with the same variable, so that the copy has its own use for it.

@@ -1,0 +1,88 @@
+//! One comment for many pastes: those of the same code, those of one file, and those of one package.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::cause::Paste;
+use crate::snapshot::{FunctionId, Located};
+
+const MIN_PASTES_OF_A_FILE: usize = 3;
+const MIN_FILES_OF_A_PACKAGE: usize = 2;
+
+/// Each paste that is reported with another, and that other. Notes are left alone.
+pub fn find(pastes: &[Paste]) -> BTreeMap<usize, usize> {
+    let mut repeats = BTreeMap::from_iter(of_same_code(pastes));
+    for grouping in [copied_packages, copied_files] {
+        let free = (0..pastes.len()).filter(|at| pastes[*at].is_posted() && !repeats.contains_key(at)).collect();
+        // The gravest and largest paste speaks for all.
+        let size = |&at: &usize| (pastes[at].level, pastes[at].best().alignment.pairs.len(), Reverse(at));
+        let with_largest = |group: Vec<usize>| {
+            let largest = group.iter().copied().max_by_key(size).expect("a group is never empty");
+            group.into_iter().filter(move |&at| at != largest).map(move |at| (at, largest))
+        };
+        let further: BTreeMap<_, _> = grouping(pastes, free).into_iter().flat_map(with_largest).collect();
+        repeats.values_mut().for_each(|first| *first = *further.get(first).unwrap_or(first));
+        repeats.extend(further);
+    }
+    repeats
+}
+
+/// A file that takes several functions from one other file.
+fn copied_files(pastes: &[Paste], free: Vec<usize>) -> Vec<Vec<usize>> {
+    let files =
+        free.into_iter().into_group_map_by(|&at| (pastes[at].subject.id.file, pastes[at].best().original_id.file));
+    let copied =
+        files.into_iter().filter(|((copy, original), all)| copy != original && all.len() >= MIN_PASTES_OF_A_FILE);
+    copied.map(|(_, all)| all).collect()
+}
+
+/// All that is taken out of one folder, if several files keep their names on the way.
+fn copied_packages(pastes: &[Paste], free: Vec<usize>) -> Vec<Vec<usize>> {
+    let sides = |at: usize| (pastes[at].subject.located, &pastes[at].best().original);
+    let folders = free.into_iter().filter_map(|at| Some((folder_left(sides(at))?, at))).into_group_map();
+    let is_package = |all: &Vec<usize>| {
+        let names = all.iter().map(|&at| sides(at)).map(|(copy, original)| (copy.file_name(), original.file_name()));
+        names.filter(|(copy, original)| copy == original).unique().count() >= MIN_FILES_OF_A_PACKAGE
+    };
+    folders.into_values().filter(is_package).collect()
+}
+
+/// The widest folder that holds the original and not the copy.
+fn folder_left<'a>((copy, original): (&Located, &'a Located)) -> Option<&'a [u8]> {
+    let mut folders = original.path.find_iter("/").map(|slash| &original.path.as_bytes()[..=slash]);
+    folders.find(|folder| !copy.path.starts_with(folder))
+}
+
+/// Each paste whose code an earlier one already reports, with that earlier one.
+fn of_same_code(pastes: &[Paste]) -> Vec<(usize, usize)> {
+    let mut reported: FxHashMap<FunctionId, Vec<(Range<usize>, usize)>> = FxHashMap::default();
+    let mut repeats = Vec::new();
+    for (at, paste) in pastes.iter().enumerate().filter(|(_, paste)| paste.is_posted()) {
+        let best = paste.best();
+        let own = (paste.subject.id, &best.alignment.left);
+        let same_code = paste.matches.iter().filter(|found| is_same_code(&found.alignment.left, own.1));
+        let places = same_code.map(|found| (found.original_id, &found.alignment.right)).chain([own]).collect_vec();
+        let first = places.iter().find_map(|(function, statements)| {
+            let (_, first) = reported.get(function)?.iter().find(|(other, _)| is_same_code(statements, other))?;
+            Some(*first)
+        });
+        repeats.extend(first.map(|first| (at, first)));
+        for (function, statements) in places {
+            let known = reported.entry(function).or_default();
+            if known.iter().all(|(other, _)| other != statements) {
+                known.push((statements.clone(), first.unwrap_or(at)));
+            }
+        }
+    }
+    repeats
+}
+
+/// Whether the two share most of the longer one.
+fn is_same_code(a: &Range<usize>, b: &Range<usize>) -> bool {
+    3 * a.end.min(b.end).saturating_sub(a.start.max(b.start)) >= 2 * a.len().max(b.len())
+}
