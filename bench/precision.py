@@ -91,7 +91,9 @@ def to_judge(clone: Path, commit: str, finding: Record) -> str:
     parts = [scratch.git(clone, "log", "-1", "--format=%B", commit), finding["message"], finding["patch"] or ""]
     if finding["rule"] in ("missed-fix", "copied-bug"):
         fixed = finding["related"][0] if finding["fix_commit"] else finding["location"]
-        parts.append(scratch.git(clone, "show", "--format=Fix: %s", finding["fix_commit"] or commit, "--", fixed["path"]))
+        parts.append(
+            scratch.git(clone, "show", "--format=Fix: %s", finding["fix_commit"] or commit, "--", fixed["path"])
+        )
     parts += [scratch.excerpt(clone, commit, place) for place in (finding["location"], finding["related"][0])]
     return "\n".join(parts)
 

@@ -52,6 +52,10 @@ impl Located {
         Ok(Self { path: path.into(), ordinal: ordinal as u32, function, file: Arc::clone(file) })
     }
 
+    pub fn folder(&self) -> &[u8] {
+        &self.path[..self.path.len() - self.file_name().len()]
+    }
+
     pub fn file_name(&self) -> &[u8] {
         self.path.rsplit_str("/").next().unwrap_or_default()
     }

@@ -34,8 +34,10 @@ impl Words {
         Self::of(&names.map(|token| function.source.display(token)).join(" "))
     }
 
-    pub fn without<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
-        self.0.iter().filter(|word| !other.0.contains(word))
+    /// As `read_byte` and `read_short` do. Two names with nothing in common do not.
+    pub fn differs_in_one(&self, other: &Self) -> bool {
+        let has_one_more = |a: &Self, b: &Self| a.0.iter().filter(|word| !b.0.contains(word)).count() == 1;
+        self.overlaps(other) && has_one_more(self, other) && has_one_more(other, self)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &String> {

@@ -4,7 +4,7 @@ use crate::syntax::{Function, Statement, hash_of};
 
 /// A run this long is rare by chance, and still fits between the edits of a block at the size floor.
 const RUN_TOKENS: usize = 22;
-const MIN_WORDING_TOKENS: usize = 5;
+pub const MIN_WORDING_TOKENS: usize = 5;
 
 pub type Fingerprint = u32;
 

@@ -17,7 +17,7 @@ use crate::snapshot::Located;
 use crate::syntax::{Kind, Role, Statement, TokenKind};
 use crate::words::Words;
 
-const MIN_WORTH: f32 = 3.2;
+const MIN_WORTH: f32 = 5.7;
 /// With fewer unchanged tokens nothing is worth a comment, and with as many an exact function or loop is.
 const MIN_TOKENS: usize = 45;
 const MAX_COUNTED_BRANCHES: usize = 6;
@@ -35,9 +35,9 @@ impl Usage {
         Ok(Self(holders.into_iter().map(|(print, all)| (print, older(all))).collect()))
     }
 
-    /// `None` for a statement that says too little to be counted.
-    fn users(&self, statement: &Statement) -> Option<usize> {
-        fingerprint::of_wording(statement).map(|print| self.0.get(&print).copied().unwrap_or_default().max(1))
+    /// At least the original. A statement without a fingerprint only computes with its own variables, and is no idiom.
+    fn users(&self, statement: &Statement) -> usize {
+        fingerprint::of_wording(statement).and_then(|print| self.0.get(&print)).map_or(1, |&count| count.max(1))
     }
 }
 
@@ -54,9 +54,9 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
     }
     let tokens: usize = unchanged(paste).map(Statement::token_count).sum();
     let branches = unchanged(paste).filter(|own| own.kind == Kind::If).count().min(MAX_COUNTED_BRANCHES);
-    let rare_statements: f32 =
-        unchanged(paste).filter_map(|own| usage.users(own)).map(|users| (users as f32).sqrt().recip()).sum();
-    let idioms = unchanged(paste).filter(|own| usage.users(own) >= Some(MIN_USERS_OF_IDIOM));
+    let telling = unchanged(paste).filter(|own| own.token_count() >= fingerprint::MIN_WORDING_TOKENS);
+    let rare_statements: f32 = telling.map(|own| (usage.users(own) as f32).sqrt().recip()).sum();
+    let idioms = unchanged(paste).filter(|own| usage.users(own) >= MIN_USERS_OF_IDIOM);
     let idiom_share = idioms.map(Statement::token_count).sum::<usize>() as f32 / tokens.max(1) as f32;
     let intent = signs_of_intent(context, paste);
 
@@ -64,7 +64,10 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
     let is_plain_paste =
         alignment.clone_type == Some(1) && (alignment.is_whole() || has_loop) && idiom_share < 0.5 && intent == 0.0;
     // These weights, and those of the signs, are rounded from a logistic fit to judged findings.
-    let worth = 0.5 * (tokens as f32).ln_1p() + 0.8 * rare_statements.ln_1p() + 0.35 * (branches as f32).ln_1p()
+    let worth = 0.5 * (tokens as f32).ln_1p()
+        + 0.45 * (longest_run(paste) as f32).ln_1p()
+        + 0.8 * rare_statements.ln_1p()
+        + 0.35 * (branches as f32).ln_1p()
         - idiom_share
         - intent;
     tokens >= MIN_TOKENS && (worth >= MIN_WORTH || is_plain_paste)
@@ -72,13 +75,23 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
 
 /// The copy's statements that have the original's words, each wording once.
 fn unchanged<'a>(paste: &'a Paste) -> impl Iterator<Item = &'a Statement> {
-    let (function, best) = (&paste.subject.located.function, paste.best());
-    let kept = |pair: &Pair| {
-        let (own, theirs) = (&function.statements[pair.left], &best.original.function.statements[pair.right]);
-        // A pasted block's variables need not be declared where it lands, which would change its wording.
-        (pair.left > 0 && (pair.relation == Relation::Same || own.wording == theirs.wording)).then_some(own)
-    };
-    best.alignment.pairs.iter().filter_map(kept).unique_by(|own| own.wording)
+    let statements = &paste.subject.located.function.statements;
+    unchanged_pairs(paste).map(|pair| &statements[pair.left]).unique_by(|own| own.wording)
+}
+
+fn unchanged_pairs<'a>(paste: &'a Paste) -> impl Iterator<Item = &'a Pair> {
+    let (own, theirs) = (&paste.subject.located.function.statements, &paste.best().original.function.statements);
+    // A pasted block's variables need not be declared where it lands, which would change its wording.
+    let is_kept =
+        |pair: &&Pair| pair.relation == Relation::Same || own[pair.left].wording == theirs[pair.right].wording;
+    paste.best().alignment.pairs.iter().filter(|pair| pair.left > 0).filter(is_kept)
+}
+
+/// The tokens of the longest stretch that could be lifted out as it is.
+fn longest_run(paste: &Paste) -> usize {
+    let (statements, pairs) = (&paste.subject.located.function.statements, unchanged_pairs(paste).collect_vec());
+    let runs = pairs.chunk_by(|a, b| (a.left + 1, a.right + 1) == (b.left, b.right));
+    runs.map(|run| run.iter().map(|pair| statements[pair.left].token_count()).sum()).max().unwrap_or_default()
 }
 
 /// The weight of all that says the two are kept apart on purpose.
@@ -90,16 +103,10 @@ fn signs_of_intent(context: &Context, paste: &Paste) -> f32 {
     let may_be_a_variant = !alignment.is_whole() || alignment.clone_type == Some(3);
     let is_type =
         |at: usize| function.tokens[at].role == Role::Type || function.tokens[at].kind == TokenKind::Primitive;
-    let [own_words, their_words] = [function, &original.function].map(|function| Words::of(&function.name));
     let signs = [
         (may_be_a_variant && !is_in_same_file && copy.file_name() == original.file_name(), 2.0),
         (may_be_a_variant && !is_in_same_file && are_named_alike(copy, original), 0.4),
-        (
-            may_be_a_variant
-                && own_words.without(&their_words).count() == 1
-                && their_words.without(&own_words).count() == 1,
-            0.5,
-        ),
+        (may_be_a_variant && Words::of(&function.name).differs_in_one(&Words::of(&original.function.name)), 0.5),
         (is_in_same_file && is_namesake && copy.ordinal != original.ordinal, 1.0),
         (alignment.names.renames.iter().any(|&(own, _)| is_type(own)), 0.6),
         (may_be_a_variant && is_in_new_module(context, paste), 0.8),

@@ -25,6 +25,9 @@ pub struct Kinship {
     pub foreign_topics: f32,
     /// A copy that its author could see is more often left alone on purpose.
     pub is_in_same_file: bool,
+    pub is_in_other_folder: bool,
+    /// Whether it is a `main` or a static initialiser, which look alike whatever they are for.
+    pub is_catch_all: bool,
     pub is_for_another_platform: bool,
     pub is_deprecated: bool,
 }
@@ -46,6 +49,8 @@ impl Kinship {
             is_off_topic: name.iter().any(|word| change.topic.has_any(&[word]) && lacks(&word)),
             foreign_topics: foreign_topics.sum::<usize>() as f32 / change.messages.len().max(1) as f32,
             is_in_same_file: old.path == copy.path,
+            is_in_other_folder: old.folder() != copy.folder(),
+            is_catch_all: matches!(&*copy.function.name, "main" | "static"),
             is_for_another_platform: PLATFORMS.iter().any(|&it| their_path.has_any(&[it]) != own_path.has_any(&[it])),
             is_deprecated: noise::is_deprecated(copy) && !noise::is_deprecated(old),
         }

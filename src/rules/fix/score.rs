@@ -5,7 +5,7 @@ use super::evidence::{EditEvidence, Evidence};
 use super::kind::EditKind;
 use super::kinship::Kinship;
 
-const BASELINE: f32 = -11.0;
+const BASELINE: f32 = -12.8;
 /// What earns a comment, and what earns a note.
 pub const WARNING_SCORE: f32 = -0.8;
 pub const NOTE_SCORE: f32 = -1.8;
@@ -57,11 +57,11 @@ impl EditEvidence {
             Removal => -1.0,
             Guard | Condition | Arithmetic | Release | Callee => 0.0,
         };
-        let names = when(self.uses_new_name, -0.3) + when(self.drops_retired_name, -1.5)
+        let names = when(self.uses_new_name, -1.3) + when(self.drops_retired_name, -1.5)
             - 0.4 * (self.words_lost as f32).ln_1p();
         let intent = self.intent;
         let message = when(intent.fixes, 0.45)
-            + when(intent.names_a_defect, 0.3)
+            + when(intent.names_a_defect, 0.7)
             + when(intent.tidies, -0.8)
             + when(intent.adds, -0.6);
         kind + names + message + when(self.changes_header, -2.0)
@@ -72,8 +72,10 @@ impl Kinship {
     fn score(self) -> f32 {
         when(self.has_same_job, 1.1) + when(self.is_off_topic, -1.2) - self.foreign_topics.ln_1p()
             + when(self.is_in_same_file, -0.9)
+            + when(self.is_in_other_folder, -0.7)
+            + when(self.is_catch_all, -2.0)
             + when(self.is_for_another_platform, -1.2)
-            + when(self.is_deprecated, -1.1)
+            + when(self.is_deprecated, -2.2)
     }
 }
 
@@ -86,7 +88,7 @@ impl Evidence {
             + 1.3 * self.shared_uses
             + when(self.is_exact_site, 1.1)
             - 0.7 * (self.extra_statements as f32).ln_1p();
-        let fit = 0.7 * self.fitting_share
+        let fit = 2.2 * self.fitting_share
             + 1.2 * (self.shared_variables as f32).ln_1p()
             + when(self.has_unseen_name, -0.2)
             + when(self.has_foreign_word, -1.0)
@@ -100,7 +102,7 @@ impl Evidence {
             + when(edit.is_in_test_or_example, -2.0)
             + when(self.is_in_same_function, -1.7)
             + when(self.is_second_choice, -3.1)
-            + when(self.was_seen, -2.0);
+            + when(self.was_seen, -3.5);
         let purpose = self.kinship.score() + when(is_feature, -3.3);
         let score = BASELINE + edit.score() + likeness + fit + setting + purpose;
         match (self.has_missing_name || self.has_other_origin, self.is_plain_case()) {
