@@ -57,7 +57,7 @@ impl Located {
     }
 
     pub fn file_name(&self) -> &[u8] {
-        self.path.rsplit_str("/").next().unwrap_or_default()
+        crate::git::file_name(&self.path)
     }
 }
 

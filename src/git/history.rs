@@ -89,12 +89,11 @@ impl Repository {
         let trees = (parent.tree()?, commit.tree()?);
         let diff = self.git.diff_tree_to_tree(Some(&trees.0), Some(&trees.1), None)?;
         let old_side = |delta: git2::DiffDelta| super::diff::regular_file(&delta.old_file());
-        let file_name = |file: &File| file.path.rsplit_str("/").next().map(<[u8]>::to_vec);
         let deleted: Vec<File> =
             diff.deltas().filter(|delta| delta.status() == Delta::Deleted).filter_map(old_side).collect();
         // Comparing contents is slow when a whole package moves, and then the name tells.
         let (namesakes, others): (Vec<_>, Vec<_>) =
-            deleted.into_iter().partition(|old| file_name(old) == file_name(new));
+            deleted.into_iter().partition(|old| super::file_name(&old.path) == super::file_name(&new.path));
         let candidates = match &namesakes[..] {
             [old] => return Ok(Some(old.clone())),
             [] if others.is_empty() => return Ok(None),

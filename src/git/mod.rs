@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use anyhow::{Result, anyhow};
-use bstr::BString;
+use bstr::{BString, ByteSlice};
 use git2::ErrorCode;
 pub use git2::Oid;
 
@@ -32,6 +32,10 @@ pub use revision::Head;
 pub struct File {
     pub path: BString,
     pub blob: Oid,
+}
+
+pub fn file_name(path: &[u8]) -> &[u8] {
+    path.rsplit_str("/").next().unwrap_or_default()
 }
 
 pub struct Repository {

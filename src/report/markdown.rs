@@ -62,7 +62,7 @@ pub fn comment(finding: &Finding, links: &Links, position: Option<Position>) -> 
     let details = [
         ("Renamed", some_of(renames)),
         ("Also in", some_of(finding.related.iter().skip(1).map(named))),
-        ("Copied again in", some_of(finding.repeats.iter().map(named))),
+        ("Further pastes", some_of(finding.repeats.iter().map(named))),
     ];
     paragraphs
         .extend(details.iter().filter(|(_, text)| !text.is_empty()).map(|(label, text)| format!("{label}: {text}.")));

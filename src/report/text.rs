@@ -79,7 +79,7 @@ pub(super) fn finding_lines(finding: &Finding) -> Vec<String> {
     let details = [
         ("renamed", some_of(finding.renames.iter().map(|rename| plain(&format!("{} → {}", rename.from, rename.to))))),
         (further, some_of(others.iter().map(name))),
-        ("copied again in", some_of(finding.repeats.iter().map(name))),
+        ("further pastes", some_of(finding.repeats.iter().map(name))),
         ("held back", finding.held_back.map_or("", HeldBack::description).into()),
         ("id", finding.id.clone()),
     ];

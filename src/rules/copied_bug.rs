@@ -1,5 +1,7 @@
 //! `copied-bug`: new code is a copy of a function as it was before a past fix.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use itertools::Itertools;
@@ -65,9 +67,8 @@ pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usiz
         Ok(found)
     });
     let mut suspects = suspects.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
-    suspects.sort_by(|a, b| {
-        (a.subject.id, b.is_on_main_line).cmp(&(b.subject.id, a.is_on_main_line)).then(b.score.total_cmp(&a.score))
-    });
+    let rank = |it: &Suspect| (it.subject.id, Reverse((it.finding.level, it.is_on_main_line)));
+    suspects.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.score.total_cmp(&a.score)));
 
     // The same fix may have been made in several of the sources, or on several branches, and the likeliest one is named.
     let (mut ids, mut named) = (Ids::default(), FxHashSet::default());

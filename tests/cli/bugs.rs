@@ -378,6 +378,16 @@ fn a_slip_needs_a_correction_that_fits() {
             "(1, 2)",
             "(1, 2, 3)",
         ),
+        (
+            "int right, value;\n int getRight() { return right; }\n int getValue() { return right; }\n void set(int value) { right = value; }",
+            "right, value;",
+            "right;",
+        ),
+        (
+            "int f(T src, T dst) {\n src = open(n);\n if (src == 0) return -1;\n dst = open(n);\n if (src == 0 ) return -1;\n return 0; }",
+            "== 0 )",
+            "== 7)",
+        ),
     ] {
         assert_eq!((count(members), count(&members.replace(part, replacement))), (1, 0), "{members}");
     }
@@ -433,24 +443,22 @@ fn a_message_or_a_path_that_sets_the_copy_apart_weighs_against_it() {
 }
 
 #[test]
-fn a_slip_needs_a_field_that_exists_and_a_test_that_was_pasted() {
-    let count = |members: &str| {
-        let report = Project::with(&[]).check(&[("A.java", &format!("class A {{\n{members}\n}}\n"))]);
-        summary(&only("paste-slip", &report)).len()
-    };
-    // Each is a slip until a part of it is replaced.
-    for (members, part, replacement) in [
-        (
-            "int right, value;\n int getRight() { return right; }\n int getValue() { return right; }\n void set(int value) { right = value; }",
-            "right, value;",
-            "right;",
-        ),
-        (
-            "int f(T src, T dst) {\n src = open(n);\n if (src == 0) return -1;\n dst = open(n);\n if (src == 0 ) return -1;\n return 0; }",
-            "== 0 )",
-            "== 7)",
-        ),
-    ] {
-        assert_eq!((count(members), count(&members.replace(part, replacement))), (1, 0), "{members}");
+fn a_twin_is_reported_whatever_the_message_calls_the_fixed_function() {
+    for message in ["Fix an off-by-one in read_header", "Fix a crash\n\nread_header took any sum of bytes."] {
+        let project = Project::with(&[("a.c", HEADER), ("lib/mac.c", &renamed(HEADER).replace("header", "trailer"))]);
+        project.commit(&[("a.c", &with_bound_fixed(HEADER))]);
+        project.git(&["commit", "--amend", "--message", message]);
+        assert_eq!(summary(&project.json(&LAST_COMMIT)), ["warning a.c:22 <- lib/mac.c:22"], "{message}");
+    }
+}
+
+#[test]
+fn a_row_that_copies_the_wrong_member_is_a_slip_whatever_else_the_file_declares() {
+    let rows = "to->x = from->x;\n to->y = from->y;\n to->width = from->width;\n to->height = from->width;";
+    for (declarations, source) in
+        [("void resize(int width);", "box"), ("struct area { int x, y, width, height; };", "area")]
+    {
+        let code = format!("{declarations}\nvoid copy(struct box *to, struct {source} *from) {{\n {rows}\n}}\n");
+        assert_eq!(summary(&only("paste-slip", &Project::with(&[]).check(&[("a.c", &code)]))).len(), 1, "{code}");
     }
 }

@@ -116,8 +116,15 @@ fn a_copied_package_gets_one_comment_and_two_unrelated_pastes_get_two() {
     assert_eq!(verdicts(&report), ["net/v2/header.c error -", "net/v2/queue.c note -"]);
     assert_eq!(report["findings"][0]["repeats"][0]["path"], "net/v2/queue.c");
 
-    let report = Project::with(&originals).check(&[("net/v2/frame.c", HEADER), ("net/v2/jobs.c", QUEUE)]);
-    assert_eq!(verdicts(&report), ["net/v2/frame.c error -", "net/v2/jobs.c warning -"]);
+    for (header, queue, level) in [
+        ("net/v1/new/header.c", "net/v1/new/queue.c", "note"),
+        ("net/v2/frame.c", "net/v2/jobs.c", "warning"),
+        ("server/header.c", "tools/queue.c", "warning"),
+    ] {
+        let report = Project::with(&[("net/v1/header.c", HEADER), ("net/v1/queue.c", QUEUE)])
+            .check(&[(header, HEADER), (queue, QUEUE)]);
+        assert_eq!(verdicts(&report), [format!("{header} error -"), format!("{queue} {level} -")]);
+    }
 }
 
 #[test]
@@ -126,9 +133,11 @@ fn signs_of_a_deliberate_parallel_lower_a_short_block_and_never_a_whole_function
     let host = |body: &str| {
         format!("int load(struct stream *in, char *bytes)\n{{\n  lock(in);\n{body}  return unlock(in);\n}}\n")
     };
-    for (originals, copy, of_block) in
-        [(&["tar.c"][..], "timer.c", "warning"), (&["gl/render.c"], "gles/render.c", "note")]
-    {
+    for (originals, copy, of_block) in [
+        (&["tar.c"][..], "timer.c", "warning"),
+        (&["gl/render.c"], "gles/render.c", "note"),
+        (&["a.c", "b.c", "c.c", "d.c"], "timer.c", "note"),
+    ] {
         for (original, pasted, expected) in [(HEADER, &*host(block), of_block), (QUEUE, QUEUE, "warning")] {
             let files: Vec<_> = originals.iter().map(|&path| (path, original)).collect();
             assert_eq!(verdicts(&Project::with(&files).check(&[(copy, pasted)])), [format!("{copy} {expected} -")]);
@@ -137,15 +146,12 @@ fn signs_of_a_deliberate_parallel_lower_a_short_block_and_never_a_whole_function
 }
 
 #[test]
-fn what_many_functions_do_is_an_idiom_unless_the_change_wrote_them() {
+fn to_paste_a_block_many_times_makes_no_idiom_of_it() {
     let block = between(HEADER, "for (size_t", "if (sum !=");
-    let host = |n: usize| format!("int load{n}(char *bytes)\n{{\n  step{n}();\n{block}  return {n};\n}}\n");
-    let others: String = (1..6).map(host).collect();
-    let is_posted = |report: Value| verdicts(&report).iter().any(|verdict| verdict.contains("warning"));
-    assert!(!is_posted(Project::with(&[("a.c", HEADER), ("b.c", &others)]).check(&[("c.c", &host(0))])));
-
-    let hollow = others.replace(block, "");
-    assert!(is_posted(Project::with(&[("a.c", HEADER), ("b.c", &hollow)]).check(&[("b.c", &others)])));
+    let hosts: String =
+        (0..6).map(|n| format!("int load{n}(char *bytes)\n{{\n  step{n}();\n{block}  return {n};\n}}\n")).collect();
+    let report = Project::with(&[("a.c", HEADER), ("b.c", &hosts.replace(block, ""))]).check(&[("b.c", &hosts)]);
+    assert_eq!(verdicts(&report)[0], "b.c warning -");
 }
 
 #[test]

@@ -41,21 +41,27 @@ fn copied_files(pastes: &[Paste], free: Vec<usize>) -> Vec<Vec<usize>> {
     copied.map(|(_, all)| all).collect()
 }
 
-/// All that is taken out of one folder, if several files keep their names on the way.
+/// All that is taken from one folder into another, if several files keep their names on the way.
 fn copied_packages(pastes: &[Paste], free: Vec<usize>) -> Vec<Vec<usize>> {
     let sides = |at: usize| (pastes[at].subject.located, &pastes[at].best().original);
-    let folders = free.into_iter().filter_map(|at| Some((folder_left(sides(at))?, at))).into_group_map();
+    let routes = free.into_iter().into_group_map_by(|&at| {
+        let (copy, original) = sides(at);
+        (own_folder(original, copy), own_folder(copy, original))
+    });
     let is_package = |all: &Vec<usize>| {
-        let names = all.iter().map(|&at| sides(at)).map(|(copy, original)| (copy.file_name(), original.file_name()));
-        names.filter(|(copy, original)| copy == original).unique().count() >= MIN_FILES_OF_A_PACKAGE
+        let namesakes = all
+            .iter()
+            .map(|&at| sides(at))
+            .filter(|(copy, original)| copy.path != original.path && copy.file_name() == original.file_name());
+        namesakes.unique_by(|(copy, _)| &copy.path).count() >= MIN_FILES_OF_A_PACKAGE
     };
-    folders.into_values().filter(is_package).collect()
+    routes.into_values().filter(is_package).collect()
 }
 
-/// The widest folder that holds the original and not the copy.
-fn folder_left<'a>((copy, original): (&Located, &'a Located)) -> Option<&'a [u8]> {
-    let mut folders = original.path.find_iter("/").map(|slash| &original.path.as_bytes()[..=slash]);
-    folders.find(|folder| !copy.path.starts_with(folder))
+/// The widest folder that holds the one and not the other.
+fn own_folder<'a>(one: &'a Located, other: &Located) -> Option<&'a [u8]> {
+    let mut folders = one.path.find_iter("/").map(|slash| &one.path.as_bytes()[..=slash]);
+    folders.find(|folder| !other.path.starts_with(folder))
 }
 
 /// Each paste whose code an earlier one already reports, with that earlier one.

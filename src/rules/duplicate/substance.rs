@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cause::Paste;
 use super::matching::Size;
-use crate::align::{Pair, Relation};
+use crate::align::{Alignment, Pair, Relation};
 use crate::index::Index;
 use crate::index::fingerprint::{self, Fingerprint};
 use crate::noise;
@@ -54,9 +54,10 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
     }
     let tokens: usize = unchanged(paste).map(Statement::token_count).sum();
     let branches = unchanged(paste).filter(|own| own.kind == Kind::If).count().min(MAX_COUNTED_BRANCHES);
+    let users = |own: &Statement| if may_be_a_variant(alignment) { usage.users(own) } else { 1 };
     let telling = unchanged(paste).filter(|own| own.token_count() >= fingerprint::MIN_WORDING_TOKENS);
-    let rare_statements: f32 = telling.map(|own| (usage.users(own) as f32).sqrt().recip()).sum();
-    let idioms = unchanged(paste).filter(|own| usage.users(own) >= MIN_USERS_OF_IDIOM);
+    let rare_statements: f32 = telling.map(|own| (users(own) as f32).sqrt().recip()).sum();
+    let idioms = unchanged(paste).filter(|own| users(own) >= MIN_USERS_OF_IDIOM);
     let idiom_share = idioms.map(Statement::token_count).sum::<usize>() as f32 / tokens.max(1) as f32;
     let intent = signs_of_intent(context, paste);
 
@@ -71,6 +72,11 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
         - idiom_share
         - intent;
     tokens >= MIN_TOKENS && (worth >= MIN_WORTH || is_plain_paste)
+}
+
+/// Nothing varies in an exact or renamed function, so it is no variant in a family, however large that is.
+fn may_be_a_variant(alignment: &Alignment) -> bool {
+    !alignment.is_whole() || alignment.clone_type == Some(3)
 }
 
 /// The copy's statements that have the original's words, each wording once.
@@ -99,8 +105,7 @@ fn signs_of_intent(context: &Context, paste: &Paste) -> f32 {
     let (copy, best) = (paste.subject.located, paste.best());
     let (function, original, alignment) = (&*copy.function, &best.original, &best.alignment);
     let (is_in_same_file, is_namesake) = (copy.path == original.path, function.name == original.function.name);
-    // Nothing varies in an exact or renamed function, so it is no variant in a family.
-    let may_be_a_variant = !alignment.is_whole() || alignment.clone_type == Some(3);
+    let may_be_a_variant = may_be_a_variant(alignment);
     let is_type =
         |at: usize| function.tokens[at].role == Role::Type || function.tokens[at].kind == TokenKind::Primitive;
     let signs = [

@@ -10,9 +10,15 @@ use crate::noise;
 use crate::snapshot::Located;
 use crate::words::Words;
 
-const PLATFORMS: [&str; 16] = [
-    "win", "windows", "posix", "unix", "linux", "darwin", "mac", "macos", "bsd", "freebsd", "android", "ios", "cocoa",
-    "wayland", "solaris", "cygwin",
+/// What a path may call each. `win` and `mac` mean too many other things.
+const PLATFORMS: [&[&str]; 7] = [
+    &["windows", "win32", "win64", "cygwin"],
+    &["darwin", "macos", "cocoa"],
+    &["posix", "unix"],
+    &["linux"],
+    &["bsd"],
+    &["android"],
+    &["solaris"],
 ];
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,7 +27,7 @@ pub struct Kinship {
     pub has_same_job: bool,
     /// Whether a commit's subject has a word of the fixed function's name that the copy has nowhere.
     pub is_off_topic: bool,
-    /// How many words of a commit's whole message the fixed function had and the copy lacks, on average.
+    /// How many other words of a commit's whole message the fixed function had and the copy lacks, on average.
     pub foreign_topics: f32,
     /// A copy that its author could see is more often left alone on purpose.
     pub is_in_same_file: bool,
@@ -35,15 +41,14 @@ pub struct Kinship {
 impl Kinship {
     pub fn of(revision: &Revision, copy: &Located, change: &Circumstances) -> Self {
         let old = &revision.old;
-        let [their_path, own_path] = [old, copy].map(|located| Words::of(&located.path.to_str_lossy()));
+        let (name, own_path) = (Words::of(&revision.new.function.name), Words::of(&copy.path.to_str_lossy()));
         let own = LazyCell::new(|| Words::among(&copy.function, &copy.function.tokens));
         let lacks = |word: &&String| !own_path.has_any(&[word]) && !own.has_any(&[word]);
         let their_file = Words::of(&old.file_name().to_str_lossy());
         let foreign_topics = change.messages.iter().map(|message| {
             let theirs = revision.old_words().iter().chain(their_file.iter());
-            theirs.filter(|word| message.contains(*word)).unique().filter(lacks).count()
+            theirs.filter(|word| message.contains(*word) && !name.has_any(&[word])).unique().filter(lacks).count()
         });
-        let name = Words::of(&revision.new.function.name);
         Self {
             has_same_job: Words::of(&old.function.name).iter().last() == Words::of(&copy.function.name).iter().last(),
             is_off_topic: name.iter().any(|word| change.topic.has_any(&[word]) && lacks(&word)),
@@ -51,8 +56,13 @@ impl Kinship {
             is_in_same_file: old.path == copy.path,
             is_in_other_folder: old.folder() != copy.folder(),
             is_catch_all: matches!(&*copy.function.name, "main" | "static"),
-            is_for_another_platform: PLATFORMS.iter().any(|&it| their_path.has_any(&[it]) != own_path.has_any(&[it])),
+            is_for_another_platform: platforms(old) != platforms(copy),
             is_deprecated: noise::is_deprecated(copy) && !noise::is_deprecated(old),
         }
     }
+}
+
+fn platforms(located: &Located) -> [bool; PLATFORMS.len()] {
+    let path = located.path.to_ascii_lowercase();
+    PLATFORMS.map(|names| names.iter().any(|name| path.contains_str(name)))
 }

@@ -109,7 +109,8 @@ impl Evidence {
             // Without the fix's names and values, the copy may have no use for the fix.
             (true, _) => score.min(WARNING_SCORE - 0.1),
             (false, true) if score.is_finite() => {
-                score.max(if edit.is_in_small_change { WARNING_SCORE } else { NOTE_SCORE })
+                let is_apart = self.kinship.is_for_another_platform || self.kinship.is_deprecated;
+                score.max(if edit.is_in_small_change && !is_apart { WARNING_SCORE } else { NOTE_SCORE })
             }
             (false, _) => score,
         }
@@ -131,15 +132,10 @@ impl Evidence {
         let is_twin = is_alike && self.is_exact_site && !self.is_second_choice;
         let is_particular =
             edit.uses_new_name || self.has_unseen_name || self.has_foreign_word || self.fitting_share < 0.9;
-        let kinship = self.kinship;
-        let is_apart = kinship.is_off_topic
-            || kinship.foreign_topics >= 2.0
-            || kinship.is_for_another_platform
-            || kinship.is_deprecated;
         // Accessors and stubs are twins by their nature.
         is_pointed
             && is_twin
-            && !(is_particular || is_apart)
+            && !is_particular
             && self.matched_tokens >= 30.0
             && !(edit.intent.tidies || edit.intent.adds)
     }

@@ -1,6 +1,6 @@
 //! Whether a name could stand in place of another. With no compiler to ask, the file must show it used in that way.
 
-use super::slip::Slip;
+use super::slip::{NamePair, Slip};
 use crate::snapshot::Located;
 use crate::syntax::{Function, Language, Role, SourceFile, Token, TokenKind, hash_text};
 
@@ -27,8 +27,8 @@ fn is_in_reach(located: &Located, at: usize, name: &str) -> bool {
         // A function that calls its sibling is no slip for not calling itself.
         Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
         Role::Global if is_local => true,
-        // Where the file declares the one, it would declare its sibling too.
-        Role::Field | Role::Global if declares(file, wrong.text) => declares(file, right),
+        // Where a class declares the one, it would declare its sibling too.
+        Role::Global if function.language == Language::Java && declares(file, wrong.text) => declares(file, right),
         Role::Field if is_local => {
             declares(file, right)
                 || (0..file.tokens.len()).any(|other| {
@@ -74,21 +74,20 @@ fn takes_its_arguments(Located { function, file, .. }: &Located, at: usize, name
 }
 
 /// A method must be called on that receiver somewhere. The slip may have removed the only such use of a field, so
-/// there it is enough that the statement uses it of an object of the same type or, if of none, that the file declares it.
+/// there it is enough that the file declares it, or that the statement uses it of an object of the same type.
 fn belongs_to_its_receiver(Located { function, file, .. }: &Located, slip: &Slip) -> bool {
     let (at, right) = (slip.left_behind.token, hash_text(slip.should_be.as_bytes()));
     let [.., receiver, Token { kind: TokenKind::Dot, .. }] = &function.tokens[..at] else { return true };
-    let owners = slip.followers.iter().filter_map(|follower| match &function.tokens[..=follower.token] {
-        [.., owner, Token { kind: TokenKind::Dot, .. }, member] if member.text == right => Some(owner),
-        _ => None,
-    });
-    let is_of_its_type = |owner: &Token| {
-        function.source.is(owner, "this") || function.declared_type(owner) == function.declared_type(receiver)
+    let is_of_its_type = |follower: &NamePair| match &function.tokens[..=follower.token] {
+        [.., other, Token { kind: TokenKind::Dot, .. }, member] if member.text == right => {
+            function.source.is(other, "this") || function.declared_type(other) == function.declared_type(receiver)
+        }
+        _ => false,
     };
-    let is_its_field = || owners.map(is_of_its_type).max().unwrap_or_else(|| declares(file, right));
     function.source.is(receiver, "this")
         || has_member(&file.tokens, receiver.text, right)
-        || (function.tokens[at].role == Role::Field && is_its_field())
+        || (function.tokens[at].role == Role::Field
+            && (slip.followers.iter().any(is_of_its_type) || declares(file, right)))
 }
 
 fn declares(file: &SourceFile, name: u32) -> bool {
