@@ -384,6 +384,11 @@ fn a_slip_needs_a_correction_that_fits() {
             "right;",
         ),
         (
+            "int right, value;\n int getRight() { return right; }\n int getValue() { return right; }",
+            "right, value;",
+            "right; int value() { return 0; }",
+        ),
+        (
             "int f(T src, T dst) {\n src = open(n);\n if (src == 0) return -1;\n dst = open(n);\n if (src == 0 ) return -1;\n return 0; }",
             "== 0 )",
             "== 7)",

@@ -28,7 +28,9 @@ fn is_in_reach(located: &Located, at: usize, name: &str) -> bool {
         Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
         Role::Global if is_local => true,
         // Where a class declares the one, it would declare its sibling too.
-        Role::Global if function.language == Language::Java && declares(file, wrong.text) => declares(file, right),
+        Role::Global if function.language == Language::Java && declares(file, wrong.text) && !declares(file, right) => {
+            false
+        }
         Role::Field if is_local => {
             declares(file, right)
                 || (0..file.tokens.len()).any(|other| {
