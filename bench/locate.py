@@ -19,6 +19,7 @@ from statistics import mean
 
 from sklearn.ensemble import RandomForestClassifier  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
+from scratch import clone_of
 from timing import print_header, print_row
 
 sys.path.append(str(Path(__file__).parents[1] / "model"))
@@ -129,9 +130,8 @@ def measure(name: str, bugs: list[Bug], rankings: dict[str, Ranking]) -> None:
 def slips(args: argparse.Namespace) -> Iterator[tuple[Json, Path, list[tuple[int, str]]]]:
     """Each case, its clone, and the line and text of its function's suspects, the likeliest first."""
     for case in map(json.loads, (Path(__file__).parent / "acceptance/cases/paste-slip.jsonl").read_text().splitlines()):
-        clone, wanted = args.clones / case["repo"].replace("/", "+"), case["expect"]
-        clone = clone / "repo" if (clone / "repo").is_dir() else clone
-        show = ["git", "-C", clone, "show", f"{case['commit']}:{wanted['path']}"]
+        clone, wanted = clone_of(args.clones, case["repo"]), case["expect"]
+        show = ["git", "-C", str(clone), "show", f"{case['commit']}:{wanted['path']}"]
         code = subprocess.run(show, stdout=subprocess.PIPE, check=True).stdout
         yield (
             case,

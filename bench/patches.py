@@ -16,6 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from mutation import tokens
+from scratch import clone_of
 
 Edit = tuple[tuple[str, ...], tuple[str, ...]]
 
@@ -58,8 +59,7 @@ def main() -> None:
         if record["kind"] != "missed-fix" or not record["flagged"]:
             continue
         case, expected = record["case"], record["case"]["expect"]
-        clone = args.clones / case["repo"].replace("/", "+")
-        clone, path = clone / "repo" if (clone / "repo").is_dir() else clone, expected["path"]
+        clone, path = clone_of(args.clones, case["repo"]), expected["path"]
         finding, place = next(
             (finding, place)
             for finding in record["findings"]

@@ -57,8 +57,7 @@ def key(verdict: Record) -> str:
 
 def replay(tool: Path, clones: Path, repo: str, count: int, seed: int) -> list[list[Record]]:
     """The errors and warnings of each commit."""
-    folder = clones / repo.replace("/", "+")
-    clone = folder / "repo" if (folder / "repo").is_dir() else folder
+    clone = scratch.clone_of(clones, repo)
     log = scratch.git(clone, "log", "--no-merges", "--no-renames", f"-{HISTORY}", "--format=%x00%H", "--name-only")
     entries = [entry.splitlines() for entry in log.split("\0")[1:]]
     changing = [commit for commit, *paths in entries if any(Path(it).suffix in scratch.EXTENSIONS for it in paths)]

@@ -32,6 +32,11 @@ def git(repo: Path, *words: str | Path) -> str:
     return run.stdout.decode(errors="replace")
 
 
+def clone_of(clones: Path, name: str) -> Path:
+    folder = clones / name.replace("/", "+")
+    return folder / "repo" if (folder / "repo").is_dir() else folder
+
+
 def excerpt(repo: Path, revision: str, place: dict[str, Any]) -> str:
     """The function at a finding's place, with its line numbers."""
     lines = enumerate(git(repo, "show", f"{revision}:{place['path']}").split("\n"), 1)

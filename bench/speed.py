@@ -54,9 +54,9 @@ def measure_tree(tree: Path, work: Path, args: argparse.Namespace) -> None:
 
 
 def measure_history(name: str, work: Path, args: argparse.Namespace) -> None:
-    repo, clone = work / name.split("/")[1], args.clones.resolve() / name.replace("/", "+")
+    repo = work / name.split("/")[1]
     if not repo.exists():
-        scratch.git(work, "clone", "--quiet", "--shared", clone / "repo" if (clone / "repo").is_dir() else clone, repo)
+        scratch.git(work, "clone", "--quiet", "--shared", scratch.clone_of(args.clones.resolve(), name), repo)
     cases = map(json.loads, (Path(__file__).parent / "acceptance/cases/ordinary.jsonl").read_text().splitlines())
     listed = [case["commit"] for case in cases if case["repo"] == name]
     commits = scratch.git(repo, "rev-list", "--no-walk", "--reverse", *listed).split()

@@ -52,13 +52,14 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
     if alignment.is_whole() && Size::of(function, alignment.left.clone()).is_short() && noise::is_override(copy) {
         return false;
     }
-    let tokens: usize = unchanged(paste).map(Statement::token_count).sum();
-    let branches = unchanged(paste).filter(|own| own.kind == Kind::If).count().min(MAX_COUNTED_BRANCHES);
+    let kept = unchanged(paste).collect_vec();
+    let tokens: usize = kept.iter().map(|own| own.token_count()).sum();
+    let branches = kept.iter().filter(|own| own.kind == Kind::If).count().min(MAX_COUNTED_BRANCHES);
     let users = |own: &Statement| if may_be_a_variant(alignment) { usage.users(own) } else { 1 };
-    let telling = unchanged(paste).filter(|own| own.token_count() >= fingerprint::MIN_WORDING_TOKENS);
+    let telling = kept.iter().filter(|own| own.token_count() >= fingerprint::MIN_WORDING_TOKENS);
     let rare_statements: f32 = telling.map(|own| (users(own) as f32).sqrt().recip()).sum();
-    let idioms = unchanged(paste).filter(|own| users(own) >= MIN_USERS_OF_IDIOM);
-    let idiom_share = idioms.map(Statement::token_count).sum::<usize>() as f32 / tokens.max(1) as f32;
+    let idioms = kept.iter().filter(|own| users(own) >= MIN_USERS_OF_IDIOM);
+    let idiom_share = idioms.map(|own| own.token_count()).sum::<usize>() as f32 / tokens.max(1) as f32;
     let intent = signs_of_intent(context, paste);
 
     let has_loop = alignment.pairs.iter().any(|pair| function.statements[pair.left].kind.is_loop());
