@@ -26,7 +26,7 @@ pub use shard::Shard;
 pub use store::{CacheError, PackId, Store};
 
 /// Raise this with any change to the outline, the lowering, the fingerprints or the layout of a pack.
-pub const ANALYSIS_VERSION: u64 = 4;
+pub const ANALYSIS_VERSION: u64 = 5;
 
 /// The cache as one snapshot sees it.
 pub struct Index<'store> {

@@ -92,6 +92,24 @@ impl Outliner<'_> {
         Some(Header { start, name, parameters: open..open })
     }
 
+    /// The token that people know a function by. A macro that writes the header takes it as an argument: the first, or
+    /// the one after a class or a suite, as in `METHOD(list_t, clear, void)` and `TEST(List, clears)`.
+    fn own_name(&self, header: &Header, open: usize) -> usize {
+        let text = |at: usize| self.source.text(&self.tokens[at]);
+        let has_lower_case = |at: usize| text(at).iter().any(u8::is_ascii_lowercase);
+        let is_lone_name =
+            |at: usize| at < open && self.tokens[at].kind == TokenKind::Name && self.is_any(at + 1, &[",", ")"]);
+        let (first, second) = (header.parameters.start, header.parameters.start + 2);
+        let is_macro = !has_lower_case(header.name) && header.parameters.end + 1 == open;
+        if !(is_macro && is_lone_name(first) && has_lower_case(first)) {
+            header.name
+        } else if is_lone_name(second) && (header.parameters.end == second + 1 || text(first).ends_with(b"_t")) {
+            second
+        } else {
+            first
+        }
+    }
+
     /// Where braces do not balance, layout is the better witness of where a function ends.
     fn end_by_indentation(&self, header: &Header, open: usize) -> usize {
         let depth = |at: usize| self.source.indentation(&self.tokens[at]).len();
@@ -132,7 +150,7 @@ pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language)
                     let close = outliner.partner(at).filter(|_| balanced);
                     let close = close.unwrap_or_else(|| outliner.end_by_indentation(&header, at));
                     definitions.push(Definition {
-                        name: source.display(&tokens[header.name]).into_owned(),
+                        name: source.display(&tokens[outliner.own_name(&header, at)]).into_owned(),
                         scope: itertools::join(types.iter().map(|&(name, _)| source.display(&tokens[name])), "."),
                         start_line: tokens[header.start].line,
                         end_line: tokens[close].line,
