@@ -64,15 +64,17 @@ def replay(tool: Path, clones: Path, repo: str, count: int, seed: int) -> list[l
     chosen = set(random.Random(seed).sample(changing, min(count, len(changing))))
     with tempfile.TemporaryDirectory() as cache:
         # From old to new, so that each check finds most of its files in the cache.
-        return [check(tool, clone, repo, commit, cache) for commit in reversed(changing) if commit in chosen]
+        results = [check(tool, clone, repo, commit, cache) for commit in reversed(changing) if commit in chosen]
+    return [findings for findings in results if findings is not None]
 
 
-def check(tool: Path, clone: Path, repo: str, commit: str, cache: str) -> list[Record]:
+def check(tool: Path, clone: Path, repo: str, commit: str, cache: str) -> list[Record] | None:
     words = ["check", "--repo", str(clone), "--base", f"{commit}^", "--head", commit, "--cache-dir", cache]
     run = subprocess.run([tool, *words, "--format", "json"], capture_output=True, text=True)
     if run.returncode not in (0, 1):
-        print(f"{repo} {commit} could not be checked: {run.stderr.strip()}")
-    posted = [it for it in json.loads(run.stdout or "{}").get("findings", []) if it["level"] != "note"]
+        print(f"{repo} {commit} could not be checked, and is not counted: {run.stderr.strip()}")
+        return None
+    posted = [it for it in json.loads(run.stdout)["findings"] if it["level"] != "note"]
     return [
         {"repo": repo, "commit": commit, "rule": finding["rule"], "level": finding["level"]}
         | {"location": brief(finding["location"]), "related": brief(finding["related"][0])}

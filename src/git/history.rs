@@ -72,6 +72,12 @@ impl Repository {
         Ok(FileHistory { changes, cut_after: is_cut.then_some(seen) })
     }
 
+    /// The source files that a commit with a parent changes.
+    pub fn paths_changed_by(&self, commit: Oid) -> Result<Vec<BString>> {
+        let commit = self.git.find_commit(commit)?;
+        self.differing_paths(Some(commit.parent(0)?.tree_id()), commit.tree_id())
+    }
+
     /// Newest first. libgit2's own sorted walk would read the whole history before it gave one commit.
     fn ancestors(&self, tip: Oid) -> impl Iterator<Item = Result<Commit<'_>>> {
         let mut queue = std::collections::BinaryHeap::from([(0, tip)]);

@@ -56,17 +56,26 @@ pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usiz
     let paths: Vec<BString> = by_path.keys().cloned().sorted().collect();
     let history = past.repository.file_history(base, &paths, MAX_ANCESTORS)?;
 
-    let suspects = paths.par_iter().zip(&history.changes).map(|(path, changes)| {
+    let fixes = paths.par_iter().zip(&history.changes).map(|(path, changes)| {
         let names = by_path[path].iter().map(|source| source.at_base.function.name.clone());
-        let fixes = past_fixes(context, changes, &by_path[path][0].at_base.file, names)?;
-        let mut found = Vec::new();
-        for (source, fix) in by_path[path].iter().cartesian_product(&fixes) {
-            let own = fix.revisions.iter().filter(|(name, _)| *name == source.at_base.function.name);
-            found.extend(own.filter_map(|(_, revision)| Suspect::find(source, fix, revision)));
-        }
-        Ok(found)
+        past_fixes(context, changes, &by_path[path][0].at_base.file, names)
     });
-    let mut suspects = suspects.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+    let mut fixes = fixes.collect::<Result<Vec<_>>>()?;
+    // One commit may have changed many of the files, and is compared with its parent once.
+    for (commit, fixes) in fixes.iter_mut().flatten().into_group_map_by(|fix| fix.change.commit) {
+        let changed = past.repository.paths_changed_by(commit)?;
+        for PastFix { change, circumstances, .. } in fixes {
+            let is_unread = |path: &&BString| **path != change.old.path && **path != change.new.path;
+            circumstances.add_unread_files(changed.iter().filter(is_unread));
+        }
+    }
+    let suspects = paths.par_iter().zip(&fixes).flat_map_iter(|(path, fixes)| {
+        by_path[path].iter().cartesian_product(fixes).flat_map(|(source, fix)| {
+            let own = fix.revisions.iter().filter(|(name, _)| *name == source.at_base.function.name);
+            own.filter_map(|(_, revision)| Suspect::find(source, fix, revision))
+        })
+    });
+    let mut suspects: Vec<_> = suspects.collect();
     let rank = |it: &Suspect| (it.subject.id, Reverse((it.finding.level, it.is_on_main_line)));
     suspects.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.score.total_cmp(&a.score)));
 
@@ -173,7 +182,9 @@ fn past_fixes<'a>(
         }
         let circumstances = Circumstances::new(&change, &[&past.message], context.attributes);
         revisions.retain(|(_, revision)| revision.may_be_a_fix(&circumstances));
-        fixes.push(PastFix { change: past, circumstances, revisions });
+        if !revisions.is_empty() {
+            fixes.push(PastFix { change: past, circumstances, revisions });
+        }
     }
     Ok(fixes)
 }

@@ -105,6 +105,11 @@ impl Function {
         owners
     }
 
+    /// Whether it has a token whose text has this hash.
+    pub fn mentions(&self, text: u32) -> bool {
+        self.tokens.iter().any(|token| token.text == text)
+    }
+
     pub fn is_parameter(&self, token: &Token) -> bool {
         matches!(token.role, Role::Local(declaration) if (declaration as usize) < self.nodes[Self::HEADER].tokens().end)
     }

@@ -34,10 +34,10 @@ impl Site {
 
     /// Whether the copy has all the words that the edit brings into its function, wherever they stand.
     pub(super) fn has_its_words(&self, revision: &Revision, copy: &Function) -> bool {
-        let has = |function: &Function, word: u32| function.tokens.iter().any(|token| token.text == word);
         let added = revision.edits[self.edit].added(&revision.new.function);
-        let mut words = added.filter(|it| it.is_vocabulary() && it.is_name() && !has(&revision.old.function, it.text));
-        words.clone().next().is_some() && words.all(|word| has(copy, word.text))
+        let mut words =
+            added.filter(|it| it.is_vocabulary() && it.is_name() && !revision.old.function.mentions(it.text));
+        words.clone().next().is_some() && words.all(|word| copy.mentions(word.text))
     }
 
     /// Whether the edit removes one of two equal statements, and the copy has only the one that stays.

@@ -3,18 +3,14 @@
 use std::ops::Range;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::kind::EditKind;
 use super::kinship::Kinship;
 use super::names::Counterpart;
-use super::{Edit, Intent, Revision, Site};
+use super::{Circumstances, Edit, Intent, Revision, Site};
 use crate::align::{Alignment, Relation};
-use crate::change::{Change, FunctionChange, Status};
-use crate::git::Attributes;
-use crate::noise::{is_example, is_test};
 use crate::snapshot::Located;
-use crate::syntax::{Function, Kind, Role, Token, TokenKind, hash_of};
+use crate::syntax::{Function, Kind, Role, Token, TokenKind};
 use crate::words::Words;
 
 /// A token this far from the edit counts half.
@@ -23,59 +19,6 @@ const HALF_DISTANCE: f32 = 24.0;
 const MIN_CONTEXT: f32 = 0.3;
 /// A shorter statement recurs by chance.
 const MIN_TELLING_TOKENS: usize = 5;
-/// Its tests count too.
-const MAX_FUNCTIONS_OF_SMALL_CHANGE: usize = 4;
-
-/// What is known of the change that an edit is part of.
-pub struct Circumstances<'a> {
-    attributes: &'a Attributes<'a>,
-    new_names: FxHashSet<u32>,
-    retired_names: FxHashSet<u32>,
-    /// Hashes of the statements that some function has more of than it had.
-    gained: FxHashSet<u64>,
-    changed_functions: usize,
-    is_small: bool,
-    intent: Intent,
-    /// The words of the commits' subjects.
-    pub(super) topic: Words,
-    /// The words of each commit's whole message.
-    pub(super) messages: Vec<FxHashSet<String>>,
-}
-
-impl<'a> Circumstances<'a> {
-    fn is_test_or_example(&self, located: &Located) -> bool {
-        is_test(&located.path, Some(self.attributes)) || is_example(&located.path)
-    }
-
-    pub fn new(change: &Change, messages: &[impl AsRef<str>], attributes: &'a Attributes<'a>) -> Self {
-        // A fix comes with tests, so they do not make a change larger.
-        let counts = |function: &&FunctionChange| {
-            function.status != Status::Moved
-                && function.new.as_ref().is_some_and(|new| !is_test(&new.path, Some(attributes)))
-        };
-        let texts = |side: &Option<Located>| {
-            side.iter().flat_map(|it| (1..it.function.statements.len()).map(|at| text_of(&it.function, at))).counts()
-        };
-        let gained = change.functions.iter().flat_map(|function| {
-            let before = texts(&function.old);
-            texts(&function.new)
-                .into_iter()
-                .filter(move |(text, count)| before.get(text) < Some(count))
-                .map(|(text, _)| text)
-        });
-        Self {
-            attributes,
-            gained: gained.collect(),
-            new_names: change.new_names.clone(),
-            retired_names: change.retired_names.clone(),
-            changed_functions: change.functions.iter().filter(counts).count().max(1),
-            is_small: change.functions.len() <= MAX_FUNCTIONS_OF_SMALL_CHANGE,
-            intent: Intent::of(messages),
-            messages: messages.iter().map(|message| Words::of(message.as_ref()).iter().cloned().collect()).collect(),
-            topic: Words::of(&messages.iter().filter_map(|message| message.as_ref().lines().next()).join(" ")),
-        }
-    }
-}
 
 /// Of the edit alone.
 #[derive(Clone, Copy, Debug)]
@@ -94,6 +37,7 @@ pub struct EditEvidence {
     pub changes_header: bool,
     pub changed_functions: usize,
     pub is_in_small_change: bool,
+    pub only_keeps_up: bool,
     pub intent: Intent,
     pub is_in_test_or_example: bool,
 }
@@ -161,9 +105,9 @@ impl EditEvidence {
             declares_variable: edit.new.iter().any(|&at| declares(fixed, at))
                 != edit.old.clone().any(|at| declares(old, at)),
             moves_elsewhere: edit.kind == EditKind::Removal
-                && edit.longest_old(old).is_some_and(|at| {
-                    old.statements[at].token_count() >= MIN_TELLING_TOKENS && change.gained.contains(&text_of(old, at))
-                }),
+                && edit
+                    .longest_old(old)
+                    .is_some_and(|at| old.statements[at].token_count() >= MIN_TELLING_TOKENS && change.gains(old, at)),
             follows_signature: edit
                 .added(fixed)
                 .any(|token| fixed.is_parameter(token) && revision.old_token(token).is_none())
@@ -177,8 +121,9 @@ impl EditEvidence {
                 .removed(old)
                 .any(|token| token.is_vocabulary() && change.retired_names.contains(&token.text)),
             changes_header: old.statements[0].wording != fixed.statements[0].wording,
-            changed_functions: change.changed_functions,
-            is_in_small_change: change.is_small,
+            changed_functions: change.size_around(&revision.new),
+            is_in_small_change: change.is_small(),
+            only_keeps_up: change.only_keeps_up(&revision.new),
             intent: change.intent,
             is_in_test_or_example: change.is_test_or_example(&revision.new),
         }
@@ -251,10 +196,6 @@ fn is_void(function: &Function) -> bool {
     before_name.last().is_some_and(|token| function.source.is(token, "void"))
 }
 
-fn text_of(function: &Function, statement: usize) -> u64 {
-    hash_of(function.tokens_of(statement).map(|token| token.text))
-}
-
 fn declares(function: &Function, statement: usize) -> bool {
     function.token_indices(statement).iter().any(|&at| function.tokens[at as usize].role == Role::Local(at))
 }
@@ -282,9 +223,8 @@ fn has_foreign_word(site: &Site, revision: &Revision, copy: &Function, added: &[
 }
 
 fn shared_variables(edit: &Edit, revision: &Revision, copy: &Function) -> usize {
-    let has = |function: &Function, name: u32| function.tokens.iter().any(|token| token.text == name);
     let variables = edit.added(&revision.new.function).filter(|it| matches!(it.role, Role::Local(_))).map(|it| it.text);
-    variables.unique().filter(|&name| has(&revision.old.function, name) && has(copy, name)).count()
+    variables.unique().filter(|&name| revision.old.function.mentions(name) && copy.mentions(name)).count()
 }
 
 /// Each variable counts alike, however often it is used.

@@ -1,5 +1,7 @@
 //! What commit messages say that a change is for. They only ever add or take weight.
 
+use rustc_hash::FxHashSet;
+
 use crate::words::Words;
 
 const FIXING: [&str; 22] = [
@@ -101,9 +103,7 @@ pub struct Intent {
 }
 
 impl Intent {
-    pub fn of(messages: &[impl AsRef<str>]) -> Self {
-        let subjects: Vec<_> =
-            messages.iter().map(|message| Words::of(message.as_ref().lines().next().unwrap_or_default())).collect();
+    pub fn of(subjects: &[Words], messages: &[FxHashSet<String>]) -> Self {
         let share = |words: &[&str]| {
             subjects.iter().filter(|subject| subject.has_any(words)).count() as f32 / subjects.len().max(1) as f32
         };
@@ -111,7 +111,7 @@ impl Intent {
         let tidies = share(&TIDYING) > 0.5;
         Self {
             fixes: share(&FIXING) > 0.0 && !tidies,
-            names_a_defect: messages.iter().any(|message| Words::of(message.as_ref()).has_any(&DEFECTS)),
+            names_a_defect: messages.iter().any(|message| DEFECTS.iter().any(|&word| message.contains(word))),
             tidies,
             adds: share(&ADDING) > 0.5,
         }

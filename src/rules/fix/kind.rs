@@ -12,7 +12,7 @@ const MAX_TOKENS: usize = 120;
 /// Longer new code does more than release, even if it ends so.
 const MAX_RELEASE_TOKENS: usize = 24;
 
-const RELEASING: [&str; 22] = [
+const RELEASING: [&str; 21] = [
     "free",
     "safefree",
     "release",
@@ -27,7 +27,6 @@ const RELEASING: [&str; 22] = [
     "reset",
     "retain",
     "unref",
-    "put",
     "delete",
     "memset",
     "recycle",
@@ -227,8 +226,12 @@ impl View<'_> {
 
     fn releases(&self) -> bool {
         let source = &self.after.source;
-        let releases =
-            |token: &&Token| token.role == Role::Callee && Words::of(&source.display(token)).has_any(&RELEASING);
+        let releases = |token: &&Token| {
+            let words = Words::of(&source.display(token));
+            // C drops a reference with `put`, and Java stores a value.
+            token.role == Role::Callee
+                && (words.has_any(&RELEASING) || (self.after.language == Language::C && words.has_any(&["put"])))
+        };
         let resets = self.new_kinds().all(|kind| kind != Kind::Declaration)
             && matches!(self.added[..], [.., sign, value] if source.is(sign, "=") && value.is_literal() && value.kind != TokenKind::String);
         (self.added.len() <= MAX_RELEASE_TOKENS && (self.added.iter().any(releases) || resets))

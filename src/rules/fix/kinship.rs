@@ -51,7 +51,7 @@ impl Kinship {
         });
         Self {
             has_same_job: Words::of(&old.function.name).iter().last() == Words::of(&copy.function.name).iter().last(),
-            is_off_topic: name.iter().any(|word| change.topic.has_any(&[word]) && lacks(&word)),
+            is_off_topic: name.iter().any(|word| change.subjects.iter().any(|it| it.has_any(&[word])) && lacks(&word)),
             foreign_topics: foreign_topics.sum::<usize>() as f32 / change.messages.len().max(1) as f32,
             is_in_same_file: old.path == copy.path,
             is_in_other_folder: old.folder() != copy.folder(),

@@ -1,6 +1,7 @@
 //! What `missed-fix` and `copied-bug` share: the edits between two versions of a function, the places in
 //! another function that lack them, and the patch that carries them there.
 
+mod circumstances;
 mod coverage;
 mod edit;
 mod evidence;
@@ -21,9 +22,9 @@ use crate::align::Alignment;
 use crate::finding::Place;
 use crate::repair::Repair;
 use crate::snapshot::Located;
+pub use circumstances::Circumstances;
 use edit::Edit;
 pub use edit::Revision;
-pub use evidence::Circumstances;
 use evidence::{EditEvidence, Evidence};
 use intent::Intent;
 use kinship::Kinship;

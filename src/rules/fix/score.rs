@@ -105,8 +105,8 @@ impl Evidence {
             + when(self.was_seen, -3.5);
         let purpose = self.kinship.score() + when(is_feature, -3.3);
         let score = BASELINE + edit.score() + likeness + fit + setting + purpose;
-        match (self.has_missing_name || self.has_other_origin, self.is_plain_case()) {
-            // Without the fix's names and values, the copy may have no use for the fix.
+        match (self.has_missing_name || self.has_other_origin || edit.only_keeps_up, self.is_plain_case()) {
+            // Without the fix's names and values, or the code that a test keeps up with, the copy may have no use for it.
             (true, _) => score.min(WARNING_SCORE - 0.1),
             (false, true) if score.is_finite() => {
                 let is_apart = self.kinship.is_for_another_platform || self.kinship.is_deprecated;
