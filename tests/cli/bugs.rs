@@ -252,6 +252,14 @@ fn a_name_left_behind_is_found_in_rows_blocks_and_accessors() {
             "void f(int inSize, int outSize) {\n if (inSize > 0) { inBuffer = allocate(inSize); }\n if (inSize > 0) { outBuffer = allocate(outSize); } }",
             "(outSize > 0",
         ),
+        (
+            "void f(Box box) {\n print(\"width\", box.width);\n print(\"height\", box.width); }\n int height;",
+            "box.height",
+        ),
+        (
+            "void f(int failed, int skipped) {\n if (failed > 0) { out.add(failed).add(\" broke\"); }\n if (skipped > 0) { out.add(failed).add(\" not run\"); } }",
+            "add(skipped)",
+        ),
         ("int width, height;\n int getWidth() { return width; }\n int getHeight() { return width; }", "return height"),
     ];
     for (members, corrected) in cases {
@@ -402,9 +410,10 @@ fn a_slip_needs_a_correction_that_fits() {
     );
     let opens = "src = open(n);\n if (src == null) return -1;\n dst = open(n);\n if (src == null) return -1;";
     assert_eq!(count(&format!("int f(T src, T dst) {{\n {opens}\n read(src);\n return copy(dst, src); }}")), 1);
-    let lane = |n: u8| format!("v{n} = rotate(v{n} + read(p), 13) * PRIME_1;\n");
-    let lanes =
-        |count: u8| format!("int PRIME_2, v1, v2;\n void f() {{\n{} }}", (1..=count).map(lane).collect::<String>());
+    let lane = |n: u8| format!("v{n} = rotate(v{n} + read(p), 13) * prime1;\n");
+    let lanes = |count: u8| {
+        format!("int prime1, prime2, v1, v2;\n void f() {{\n{} }}", (1..=count).map(lane).collect::<String>())
+    };
     assert_eq!((count(&lanes(2)), count(&lanes(4))), (1, 0));
     let puts = "m.put(\"stream\", on);\n m.putAll(extra, on);\n m.put(\"model\", model);\n m.put(\"prompt\", prompt);";
     assert_eq!(count(&format!("void f(M m) {{\n {puts} }}")), 0);
@@ -466,4 +475,37 @@ fn a_row_that_copies_the_wrong_member_is_a_slip_whatever_else_the_file_declares(
         let code = format!("{declarations}\nvoid copy(struct box *to, struct {source} *from) {{\n {rows}\n}}\n");
         assert_eq!(summary(&only("paste-slip", &Project::with(&[]).check(&[("a.c", &code)]))).len(), 1, "{code}");
     }
+}
+
+#[test]
+fn a_constant_that_only_happens_to_break_a_pattern_is_a_note() {
+    let level = |rows: &str| {
+        let code = format!("class A {{\n int SEED_1, SEED_2, v1, v2;\n void f() {{\n{rows} }}\n}}\n");
+        let report = Project::with(&[]).check(&[("A.java", &code)]);
+        report["findings"][0]["level"].as_str().unwrap().to_owned()
+    };
+    let lane = |n: u8| format!("v{n} = rotate(v{n} + read(p), 13) * SEED_1;\n");
+    assert_eq!(level(&(lane(1) + &lane(2))), "note");
+    assert_eq!(level("mix(\"seed 1\", SEED_1);\n mix(\"seed 2\", SEED_1);"), "warning");
+}
+
+#[test]
+fn a_test_that_keeps_up_with_the_code_under_test_is_no_fix() {
+    let count = |further: &[(&str, &str)]| {
+        let project = Project::with(&[("tests/a.c", HEADER), ("tests/b.c", &renamed(HEADER)), ("queue.c", QUEUE)]);
+        let fixed = with_bound_fixed(HEADER);
+        summary(&only("missed-fix", &project.check(&[&[("tests/a.c", &*fixed)], further].concat()))).len()
+    };
+    assert_eq!(count(&[]), 1);
+    assert_eq!(count(&[("limit.c", "int limit(void) { return 8; }\n")]), 0);
+}
+
+#[test]
+fn a_past_commit_is_judged_with_all_its_files() {
+    let count = |further: &[(&str, &str)]| {
+        let project = Project::with(&[("tests/a.c", HEADER)]);
+        project.commit(&[&[("tests/a.c", &*with_bound_fixed(HEADER))], further].concat());
+        summary(&only("copied-bug", &project.check(&[("tests/b.c", &renamed(HEADER))]))).len()
+    };
+    assert_eq!((count(&[]), count(&[("limit.c", "int limit(void) { return 8; }\n")])), (1, 0));
 }

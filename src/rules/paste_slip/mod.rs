@@ -53,8 +53,8 @@ fn finding(context: &Context, subject: &Subject, parallel: &Parallel, slip: &Sli
         false => message.words(". This code follows ").function(&original),
     };
     let (to, from) = (
-        function.source.display(&function.tokens[slip.followers[0].token]),
-        other.source.display(&other.tokens[slip.followers[0].source_token]),
+        function.source.display(&function.tokens[slip.example().token]),
+        other.source.display(&other.tokens[slip.example().source_token]),
     );
     let message = message
         .words(", with ")
@@ -66,13 +66,10 @@ fn finding(context: &Context, subject: &Subject, parallel: &Parallel, slip: &Sli
     let repair = Repair::of_name(copy, token, &slip.should_be).unwrap_or_default();
     let id = ids.next(Rule::PasteSlip, copy, Some(token.text.into()), 0);
     // Tests cross their inputs over on purpose.
-    let level =
-        if noise::is_test(&copy.path, Some(context.attributes)) && (slip.followers.len() < 3 || !token.is_private()) {
-            Level::Note
-        } else {
-            Level::Warning
-        };
-    let confidence = 1.0 - 1.0 / (slip.followers.len() + 1) as f32;
+    let may_be_crossed =
+        noise::is_test(&copy.path, Some(context.attributes)) && (slip.followers.len() < 3 || !token.is_private());
+    let level = if may_be_crossed || slip.may_be_chance(function, parallel) { Level::Note } else { Level::Warning };
+    let confidence = 1.0 - 1.0 / (slip.followers.len() + slip.labels.len() + 1) as f32;
     Finding {
         clone_type: parallel.alignment.clone_type,
         similarity: Share(parallel.alignment.similarity),

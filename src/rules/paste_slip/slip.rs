@@ -28,6 +28,15 @@ pub struct Slip {
     pub should_be: String,
     /// The names that do follow the pattern, the nearest first.
     pub followers: Vec<NamePair>,
+    /// The strings that follow it, in the same order. There is a follower or a label.
+    pub labels: Vec<NamePair>,
+}
+
+impl Slip {
+    /// The nearest change that the name should have followed.
+    pub fn example(&self) -> NamePair {
+        *self.followers.first().or(self.labels.first()).expect("a pattern has an example")
+    }
 }
 
 /// The names that a file uses, by their words.
@@ -63,13 +72,13 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
             source_token,
         })
     });
-    let names = pairs.filter(|pair| {
-        [&function.tokens[pair.token], &source.tokens[pair.source_token]]
-            .iter()
-            .all(|token| token.kind == TokenKind::Name)
-    });
-    let (unchanged, renamed): (Vec<_>, Vec<_>) =
-        names.partition(|pair| function.tokens[pair.token].text == source.tokens[pair.source_token].text);
+    let are = |kind, pair: &NamePair| {
+        function.tokens[pair.token].kind == kind && source.tokens[pair.source_token].kind == kind
+    };
+    let is_kept = |pair: &NamePair| function.tokens[pair.token].text == source.tokens[pair.source_token].text;
+    // A string that changes may spell the name that should have changed with it.
+    let names = pairs.filter(|pair| are(TokenKind::Name, pair) || (are(TokenKind::String, pair) && !is_kept(pair)));
+    let (unchanged, renamed): (Vec<_>, Vec<_>) = names.partition(is_kept);
     let is_open = |pair: &NamePair| {
         parallel.focus.contains(&pair.statement)
             && subject.change.is_novel[pair.statement]
@@ -90,9 +99,12 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
             Some((*pair, spellings().find(&wanted, &function.source.display(&function.tokens[pair.token]))?))
         });
         let (left_behind, should_be) = left_behind.exactly_one().ok().filter(|(pair, _)| is_open(pair))?;
-        let followers = followers.iter().copied().sorted_by_key(|other| other.distance_to(left_behind)).collect();
-        let slip = Slip { left_behind, should_be: should_be.clone(), followers };
-        let is_near = |pairs: &[NamePair]| pairs.iter().any(|pair| pair.distance_to(left_behind) <= NEAR);
+        let nearest = followers.iter().copied().sorted_by_key(|other| other.distance_to(left_behind));
+        let (followers, labels) = nearest.partition(|pair| are(TokenKind::Name, pair));
+        let slip = Slip { left_behind, should_be: should_be.clone(), followers, labels };
+        let is_near = |pairs: &[NamePair]| {
+            pairs.iter().any(|pair| are(TokenKind::Name, pair) && pair.distance_to(left_behind) <= NEAR)
+        };
         let distractions = patterns.iter().filter(|(other, pairs)| *other != pattern && is_near(pairs)).count();
         (slip.is_a_mistake(function, parallel, distractions)
             && correction::fits(subject.located, &slip, &parallel.source))

@@ -10,12 +10,18 @@ use crate::words::Words;
 /// With one renaming to go by, this many tokens near it must run parallel.
 const MIN_TOKENS_FOR_ONE_FOLLOWER: usize = 18;
 const MIN_CALLEE_LIKENESS: f64 = 0.7;
+const MIN_SIBLING_LIKENESS: f64 = 0.4;
 const MIN_TABLE_ROWS: usize = 4;
 
 impl Slip {
     /// `distractions` counts the other renamings nearby. Among many, one pattern may hold by chance.
     pub fn is_a_mistake(&self, function: &Function, parallel: &Parallel, distractions: usize) -> bool {
         let source = &*parallel.source.function;
+        if self.belies_its_label(function, source) && !self.looks_intended(function, parallel) {
+            return true;
+        } else if self.followers.is_empty() {
+            return false;
+        }
         self.breaks_rows(function)
             || (self.is_convincing(function, parallel, distractions)
                 && self.is_tied(function, source)
@@ -24,18 +30,60 @@ impl Slip {
                 && !self.looks_intended(function, parallel))
     }
 
-    fn is_convincing(&self, function: &Function, parallel: &Parallel, distractions: usize) -> bool {
+    /// Fields, calls and constants vary from row to row of their own accord, so a pattern may hold by chance. It is
+    /// no chance where the two names are siblings, or where something spells the right one out.
+    pub fn may_be_chance(&self, function: &Function, parallel: &Parallel) -> bool {
+        let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
+        let is_spelled_out = self.belies_its_label(function, &parallel.source.function)
+            || self.followers.iter().any(|&it| it.statement == 0 || is_its_case(function, it, slip));
+        let are_siblings = self.is_akin(function)
+            || strsim::normalized_levenshtein(&function.source.display(wrong), &self.should_be) >= MIN_SIBLING_LIKENESS;
+        !(wrong.is_private()
+            || is_spelled_out
+            || (are_siblings && !is_constant(function, wrong))
+            || self.spoils_a_whole_renaming(function, parallel)
+            || self.breaks_rows(function))
+    }
+
+    fn is_akin(&self, function: &Function) -> bool {
+        Words::at(function, self.left_behind.token).overlaps(&Words::of(&self.should_be))
+    }
+
+    /// As in `print("height", box.width)` after `print("width", box.width)`: the source's string spells its name, and
+    /// nothing else in the statement has changed.
+    fn belies_its_label(&self, function: &Function, source: &Function) -> bool {
+        let slip = self.left_behind;
+        let stands_by = |&label: &NamePair| label.statement == slip.statement || governs(function, label, slip);
+        function.tokens[slip.token].role != Role::Callee
+            && self.labels.iter().any(stands_by)
+            && !is_in_target(function, slip)
+            && self.keeps_all_names(function, source)
+    }
+
+    /// Whether its statement has the source's names, whatever its literals.
+    fn keeps_all_names(&self, function: &Function, source: &Function) -> bool {
+        let names =
+            |function: &Function, at| function.tokens_of(at).filter(|it| it.is_name()).map(|it| it.text).collect_vec();
+        names(function, self.left_behind.statement) == names(source, self.left_behind.source_statement)
+    }
+
+    /// Whether a function was copied whole, and this very name was changed in its other places.
+    fn spoils_a_whole_renaming(&self, function: &Function, parallel: &Parallel) -> bool {
         let (source, slip) = (&*parallel.source.function, self.left_behind);
         let (wrong, original) = (&function.tokens[slip.token], &source.tokens[slip.source_token]);
-        let is_whole_copy = !parallel.is_same_function && function.shape() == source.shape();
         let same_name =
             self.followers.iter().filter(|other| source.tokens[other.source_token].text == original.text).count();
         // The old name of a variable now means something outside the function.
         let has_escaped = original.is_private() && !wrong.is_private();
-        if is_whole_copy && (same_name >= 3 || (has_escaped && same_name >= 1)) {
+        is_whole_copy(function, parallel) && (same_name >= 3 || (has_escaped && same_name >= 1))
+    }
+
+    fn is_convincing(&self, function: &Function, parallel: &Parallel, distractions: usize) -> bool {
+        if self.spoils_a_whole_renaming(function, parallel) {
             return true;
         }
-        let is_akin = Words::at(function, slip.token).overlaps(&Words::of(&self.should_be));
+        let (source, slip) = (&*parallel.source.function, self.left_behind);
+        let (wrong, is_akin) = (&function.tokens[slip.token], self.is_akin(function));
         let is_beside = self.followers[0].distance_to(slip) < NEAR;
         let is_verbatim = || {
             let text = |token: &Token| token.text;
@@ -45,7 +93,7 @@ impl Slip {
             // The function's own name says what it is for.
             [only] if only.statement == 0 => {
                 function.tokens[only.token].role == Role::Callee
-                    && is_whole_copy
+                    && is_whole_copy(function, parallel)
                     && distractions == 0
                     && (is_akin || wrong.role == Role::Global)
             }
@@ -59,6 +107,14 @@ impl Slip {
             }
             [only] if tests_what_was_assigned(function, only, slip) => {
                 wrong.text == source.tokens[only.source_token].text && distractions <= 2
+            }
+            // As in `if (skipped > 0) print(failed);` after `if (failed > 0) print(failed);`.
+            [only]
+                if governs(function, only, slip)
+                    && wrong.text == source.tokens[only.source_token].text
+                    && self.keeps_all_names(function, source) =>
+            {
+                distractions == 0 && wrong.role != Role::Callee
             }
             [only] => {
                 let near = parallel
@@ -84,7 +140,7 @@ impl Slip {
 
     /// Whether the rows around it each have one name in two places, as in `this.a = other.a`, and this row has two.
     fn breaks_rows(&self, function: &Function) -> bool {
-        let (slip, follower) = (self.left_behind, self.followers[0]);
+        let (slip, follower) = (self.left_behind, self.example());
         let columns = self.column(function, slip.token).zip(self.column(function, follower.token));
         let Some((one, other)) = columns else { return false };
         let rows = self.rows(function).filter(|at| (1..=2 * NEAR).contains(&at.abs_diff(slip.statement)));
@@ -93,17 +149,16 @@ impl Slip {
         let rows = rows.collect_vec();
         rows.iter().all(|&row| shared(row) > shared(slip.statement))
             && rows.iter().map(|&row| words(row, one)).unique().count() >= 2
-            && !is_assigned(function, slip.token)
+            && !is_in_target(function, slip)
     }
 
     /// Whether a follower ties the name to the renaming. Calls and constants vary freely from one statement to the next,
     /// a parameter is named as its author likes, and one statement may well read a variable and write another.
     fn is_tied(&self, function: &Function, source: &Function) -> bool {
         let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
-        let is_constant = wrong.role == Role::Global && !function.source.display(wrong).contains(char::is_lowercase);
         let ties = |other: &NamePair| {
             let was_the_same = source.tokens[other.source_token].text == wrong.text;
-            if wrong.role == Role::Callee || is_constant {
+            if wrong.role == Role::Callee || is_constant(function, wrong) {
                 !(function.is_parameter(&function.tokens[other.token])
                     || was_the_same && other.statement != slip.statement && other.statement != 0)
             } else if was_the_same && other.statement == slip.statement {
@@ -201,6 +256,18 @@ fn governs(function: &Function, test: NamePair, under: NamePair) -> bool {
         && matches!(function.statements[test.statement].kind, Kind::If | Kind::Case)
 }
 
+fn is_its_case(function: &Function, case: NamePair, under: NamePair) -> bool {
+    governs(function, case, under) && function.statements[case.statement].kind == Kind::Case
+}
+
+fn is_whole_copy(function: &Function, parallel: &Parallel) -> bool {
+    !parallel.is_same_function && function.shape() == parallel.source.function.shape()
+}
+
+fn is_constant(function: &Function, name: &Token) -> bool {
+    !name.is_private() && !function.source.display(name).contains(char::is_lowercase)
+}
+
 /// As in `dst = malloc(n); if (!src)`.
 fn tests_what_was_assigned(function: &Function, assigned: NamePair, tested: NamePair) -> bool {
     assigned.statement + 1 == tested.statement
@@ -211,4 +278,10 @@ fn tests_what_was_assigned(function: &Function, assigned: NamePair, tested: Name
 
 fn is_assigned(function: &Function, token: usize) -> bool {
     function.tokens.get(token + 1).is_some_and(|next| function.source.is(next, "="))
+}
+
+/// Whether it is part of what its statement assigns to.
+fn is_in_target(function: &Function, name: NamePair) -> bool {
+    let mut later = function.token_indices(name.statement).iter().filter(|&&at| at as usize > name.token);
+    later.any(|&at| function.source.is(&function.tokens[at as usize], "="))
 }
