@@ -80,6 +80,19 @@ fn a_variant_joins_its_family_and_a_plain_copy_does_not() {
 }
 
 #[test]
+fn a_function_that_works_with_other_things_is_no_mere_renaming() {
+    let level = |declarations: &str, names: &[(&str, &str)]| {
+        let copy = names.iter().fold(HEADER.replace("read_header", "load"), |code, (old, new)| code.replace(old, new));
+        verdicts(&Project::with(&[("a.c", HEADER)]).check(&[("b.c", &format!("{declarations}{copy}"))]))
+    };
+    let names = [("stream_read", "socket_read"), ("stream_rewind", "socket_reset")];
+    assert_eq!(level("", &names[..1]), ["b.c error -"]);
+    assert_eq!(level("", &names), ["b.c warning -"]);
+    // Helpers that come with the copy were only renamed.
+    assert_eq!(level("static int socket_read(), socket_reset();\n", &names), ["b.c error -"]);
+}
+
+#[test]
 fn a_fix_is_still_missed_in_a_family_and_in_tests_but_not_in_vendored_code() {
     let fixed = HEADER.replace("header->length > MAX_LENGTH", "header->length >= MAX_LENGTH");
     let copy = variant("read_zip", "inflate(in);");

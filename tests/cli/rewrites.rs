@@ -139,6 +139,9 @@ fn a_variant_on_purpose_is_only_a_note() {
     assert_eq!(posted_for("wide.c", "", &REWRITE.replace("const char *text", "const Wide *text")), 0);
     assert_eq!(posted_for("url.c", ORIGINAL, &REWRITE.replace("decode_query", "unescape_query")), 0);
     assert_eq!(posted_for("url.c", ORIGINAL, REWRITE), 1);
+    assert_eq!(posted_for("examples/query.c", "", REWRITE), 0);
+    assert_eq!(posted_for("legacy/url.c", "", REWRITE), 0);
+    assert_eq!(posted_for("legacy/query.c", "", REWRITE), 1);
 }
 
 #[test]

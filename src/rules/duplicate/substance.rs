@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::cause::Paste;
 use super::matching::Size;
-use crate::align::{Alignment, Pair, Relation};
+use crate::align::{Pair, Relation};
 use crate::index::Index;
 use crate::index::fingerprint::{self, Fingerprint};
 use crate::noise;
@@ -17,7 +17,7 @@ use crate::snapshot::Located;
 use crate::syntax::{Kind, Role, Statement, TokenKind};
 use crate::words::Words;
 
-const MIN_WORTH: f32 = 5.7;
+const MIN_WORTH: f32 = 6.2;
 /// With fewer unchanged tokens nothing is worth a comment, and with as many an exact function or loop is.
 const MIN_TOKENS: usize = 45;
 const MAX_COUNTED_BRANCHES: usize = 6;
@@ -30,7 +30,8 @@ pub struct Usage(FxHashMap<Fingerprint, usize>);
 
 impl Usage {
     pub fn of<'a>(pastes: impl Iterator<Item = &'a Paste<'a>>, context: &Context, index: &Index) -> Result<Self> {
-        let holders = index.holders(pastes.flat_map(unchanged).filter_map(fingerprint::of_wording))?;
+        let variants = pastes.filter(|paste| !paste.best().verdict.is_only_renamed);
+        let holders = index.holders(variants.flat_map(unchanged).filter_map(fingerprint::of_wording))?;
         let older = |all: Vec<_>| all.into_iter().filter(|&id| context.subject(id).is_none()).count();
         Ok(Self(holders.into_iter().map(|(print, all)| (print, older(all))).collect()))
     }
@@ -55,7 +56,7 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
     let kept = unchanged(paste).collect_vec();
     let tokens: usize = kept.iter().map(|own| own.token_count()).sum();
     let branches = kept.iter().filter(|own| own.kind == Kind::If).count().min(MAX_COUNTED_BRANCHES);
-    let users = |own: &Statement| if may_be_a_variant(alignment) { usage.users(own) } else { 1 };
+    let users = |own: &Statement| if paste.best().verdict.is_only_renamed { 1 } else { usage.users(own) };
     let telling = kept.iter().filter(|own| own.token_count() >= fingerprint::MIN_WORDING_TOKENS);
     let rare_statements: f32 = telling.map(|own| (users(own) as f32).sqrt().recip()).sum();
     let idioms = kept.iter().filter(|own| users(own) >= MIN_USERS_OF_IDIOM);
@@ -73,11 +74,6 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
         - idiom_share
         - intent;
     tokens >= MIN_TOKENS && (worth >= MIN_WORTH || is_plain_paste)
-}
-
-/// Nothing varies in an exact or renamed function, so it is no variant in a family, however large that is.
-fn may_be_a_variant(alignment: &Alignment) -> bool {
-    !alignment.is_whole() || alignment.clone_type == Some(3)
 }
 
 /// The copy's statements that have the original's words, each wording once.
@@ -106,7 +102,8 @@ fn signs_of_intent(context: &Context, paste: &Paste) -> f32 {
     let (copy, best) = (paste.subject.located, paste.best());
     let (function, original, alignment) = (&*copy.function, &best.original, &best.alignment);
     let (is_in_same_file, is_namesake) = (copy.path == original.path, function.name == original.function.name);
-    let may_be_a_variant = may_be_a_variant(alignment);
+    // Nothing varies in an exact or renamed function, so it is no variant in a family, however large that is.
+    let may_be_a_variant = !best.verdict.is_only_renamed;
     let is_type =
         |at: usize| function.tokens[at].role == Role::Type || function.tokens[at].kind == TokenKind::Primitive;
     let signs = [
