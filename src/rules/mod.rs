@@ -11,6 +11,7 @@ pub use copied_bug::MAX_ANCESTORS;
 use std::ops::Range;
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::change::{Change, FunctionChange, Status};
 use crate::finding::{Finding, Level, Rule};
@@ -59,10 +60,9 @@ pub fn subjects<'a>(
 ) -> Result<Vec<Subject<'a>>> {
     let written = change.functions.iter().filter(|change| matches!(change.status, Status::Added | Status::Edited));
     let written: Vec<_> = written.filter_map(|change| Some((change, change.new.as_ref()?))).collect();
-    let descriptions = Description::in_files(model, &written.iter().map(|&(_, located)| located).collect::<Vec<_>>())?;
-    let queries =
-        written.iter().zip(&descriptions).map(|((_, located), own)| (snapshot.id_of(located), own.direction.clone()));
-    let queries: Vec<_> = queries.collect();
+    // The model has read them all for the index.
+    let ids = written.iter().map(|(_, located)| snapshot.id_of(located)).collect_vec();
+    let queries = ids.iter().copied().zip(index.vectors(&ids)?).collect_vec();
     let neighbours = index.nearest(&queries, SHORTLIST)?;
     let prints = written.iter().zip(&queries).map(|((change, located), &(own, _))| FingerprintQuery {
         own,
@@ -84,9 +84,9 @@ pub fn subjects<'a>(
         .collect();
 
     let new: Vec<usize> = (0..subjects.len()).filter(|&at| duplicate::may_be_a_rewrite(&subjects[at])).collect();
-    let queries: Vec<_> =
-        new.iter().map(|&at| (subjects[at].id, &descriptions[at], &subjects[at].neighbours[..])).collect();
-    let relatives = Library::new(snapshot, index, model).relatives(&queries)?;
+    let descriptions = Description::in_files(model, &new.iter().map(|&at| subjects[at].located).collect_vec())?;
+    let queries = new.iter().zip(&descriptions).map(|(&at, own)| (subjects[at].id, own, &subjects[at].neighbours[..]));
+    let relatives = Library::new(snapshot, index, model).relatives(&queries.collect_vec())?;
     new.into_iter().zip(relatives).for_each(|(at, relatives)| subjects[at].relatives = relatives);
     subjects.iter_mut().for_each(|subject| subject.neighbours.truncate(NEIGHBOURS));
     Ok(subjects)
