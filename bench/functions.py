@@ -2,7 +2,7 @@
 """Counts how many of the functions with a body that Universal Ctags lists are found and parsed by clonegate.
 
 One counts as found if clonegate has a function of that name around its line. A method of a class inside another
-function is part of that one, and is counted apart.
+function is part of that one, and is counted apart. Ctags leaves out the argument of a macro that defines one.
 """
 
 import itertools
@@ -25,14 +25,6 @@ def has_body(function: scratch.Function, lines: list[str]) -> bool:
     return "{" in code.split(";")[0]
 
 
-def is_named_alike(name: str, listed: scratch.Function, lines: list[str]) -> bool:
-    """Ctags names a function after the macro that defines it, and clonegate after that macro's argument."""
-    header = " ".join(lines[listed.first - 1 : listed.first + 1])
-    return name == listed.name or bool(
-        re.search(rf"{re.escape(listed.name)}\s*\(\s*(\w+,\s*)?{re.escape(name)}\b", header)
-    )
-
-
 def main() -> None:
     parser = scratch.argument_parser(__doc__)
     parser.add_argument("--list", action="store_true", help="print each function that is not found")
@@ -47,7 +39,7 @@ def main() -> None:
             lines = Path(tree, path).read_text("latin-1").split("\n")
             for function in (function for function in listed if has_body(function, lines)):
                 around = [other for other in found if other["start_line"] <= function.first <= other["end_line"]]
-                same = [other for other in around if is_named_alike(other["function"], function, lines)]
+                same = [other for other in around if other["function"].split("(")[0] == function.name]
                 outcome = "found" if same else "inside another, or named otherwise" if around else "missed"
                 counts[outcome] += 1
                 counts["with a parse error"] += any(other["has_parse_error"] for other in same)

@@ -5,6 +5,24 @@ use itertools::Itertools;
 
 use crate::syntax::{Function, Token, TokenKind};
 
+/// Words for which code is written side by side.
+const COUNTERPARTS: [&str; 14] = [
+    "x y z",
+    "width height depth",
+    "row col column",
+    "left right top bottom",
+    "min max",
+    "low high",
+    "lo hi",
+    "first last",
+    "start begin end",
+    "in out",
+    "src dst dest",
+    "read write",
+    "rx tx",
+    "send recv",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Words(Vec<String>);
 
@@ -38,6 +56,15 @@ impl Words {
     pub fn differs_in_one(&self, other: &Self) -> bool {
         let has_one_more = |a: &Self, b: &Self| a.0.iter().filter(|word| !b.0.contains(word)).count() == 1;
         self.overlaps(other) && has_one_more(self, other) && has_one_more(other, self)
+    }
+
+    /// As `RX_LIMIT` is of `TX_LIMIT`.
+    pub fn is_counterpart_of(&self, other: &Self) -> bool {
+        Substitution::between(self, other).is_some_and(|Substitution { from, to }| {
+            let are_both_in =
+                |set: &&str| from.iter().chain(to.iter()).all(|word| set.split(' ').contains(word.as_str()));
+            COUNTERPARTS.iter().any(are_both_in)
+        })
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &String> {

@@ -63,7 +63,9 @@ pub fn find(context: &Context, past: &Past) -> Result<(Vec<Finding>, Option<usiz
     let mut fixes = fixes.collect::<Result<Vec<_>>>()?;
     // One commit may have changed many of the files, and is compared with its parent once.
     for (commit, fixes) in fixes.iter_mut().flatten().into_group_map_by(|fix| fix.change.commit) {
-        let changed = past.repository.paths_changed_by(commit)?;
+        // The size only adds weight, so a clone that lacks some folder's past does without it.
+        let mut changed = past.repository.paths_changed_by(commit).unwrap_or_default();
+        changed.retain(|path| context.config.gates(path) && !path.ends_with(b".h"));
         for PastFix { change, circumstances, .. } in fixes {
             let is_unread = |path: &&BString| **path != change.old.path && **path != change.new.path;
             circumstances.add_unread_files(changed.iter().filter(is_unread));

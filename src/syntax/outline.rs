@@ -92,21 +92,23 @@ impl Outliner<'_> {
         Some(Header { start, name, parameters: open..open })
     }
 
-    /// The token that people know a function by. A macro that writes the header takes it as an argument: the first, or
-    /// the one after a class or a suite, as in `METHOD(list_t, clear, void)` and `TEST(List, clears)`.
-    fn own_name(&self, header: &Header, open: usize) -> usize {
-        let text = |at: usize| self.source.text(&self.tokens[at]);
-        let has_lower_case = |at: usize| text(at).iter().any(u8::is_ascii_lowercase);
-        let is_lone_name =
-            |at: usize| at < open && self.tokens[at].kind == TokenKind::Name && self.is_any(at + 1, &[",", ")"]);
-        let (first, second) = (header.parameters.start, header.parameters.start + 2);
-        let is_macro = !has_lower_case(header.name) && header.parameters.end + 1 == open;
-        if !(is_macro && is_lone_name(first) && has_lower_case(first)) {
-            header.name
-        } else if is_lone_name(second) && (header.parameters.end == second + 1 || text(first).ends_with(b"_t")) {
-            second
+    /// One macro may write the headers of many functions, so the argument that names each is part of its name. That is
+    /// the first, or the second after a type or a suite: `START_TEST(adds)`, `METHOD(list_t, clear)`, `TEST(List, clears)`.
+    fn name(&self, header: &Header, open: usize) -> String {
+        let text = |at: usize| self.source.display(&self.tokens[at]);
+        let is_lone_name = |at: usize| {
+            at < open
+                && self.tokens[at].kind == TokenKind::Name
+                && self.is_any(at + 1, &[",", ")"])
+                && !self.is(at, "VOID")
+        };
+        let (name, first, second) = (text(header.name), header.parameters.start, header.parameters.start + 2);
+        if name.contains(char::is_lowercase) || header.parameters.end + 1 != open || !is_lone_name(first) {
+            name.into_owned()
+        } else if is_lone_name(second) && (header.parameters.end == second + 1 || text(first).ends_with("_t")) {
+            format!("{name}({}, {})", text(first), text(second))
         } else {
-            first
+            format!("{name}({})", text(first))
         }
     }
 
@@ -150,7 +152,7 @@ pub(super) fn definitions(source: &Source, tokens: &[Token], language: Language)
                     let close = outliner.partner(at).filter(|_| balanced);
                     let close = close.unwrap_or_else(|| outliner.end_by_indentation(&header, at));
                     definitions.push(Definition {
-                        name: source.display(&tokens[outliner.own_name(&header, at)]).into_owned(),
+                        name: outliner.name(&header, at),
                         scope: itertools::join(types.iter().map(|&(name, _)| source.display(&tokens[name])), "."),
                         start_line: tokens[header.start].line,
                         end_line: tokens[close].line,

@@ -29,16 +29,23 @@ extern "C" { SYSCALL(read, int, fd) { } }
 #define BLOCK(x) \
     void never(void) { x; }
 "#;
-    assert_eq!(outline(C, code), ["plain 3-3", "old 7-7", "handler 8-8", "guarded 9-9", "read 10-10"]);
+    assert_eq!(outline(C, code), ["plain 3-3", "old 7-7", "handler 8-8", "guarded 9-9", "SYSCALL(read) 10-10"]);
 }
 
 #[test]
-fn a_function_that_a_macro_defines_has_the_name_that_the_macro_is_given() {
+fn a_function_that_a_macro_defines_is_named_with_the_macros_argument() {
     let code = "SYSCALL_DEFINE2(kill, pid_t, pid, int, sig) { }\nMETHOD(list_t, clear, void, own_t *this) { }\n\
                 END_TEST START_TEST(adds_up) { }\nTEST(List, clears) { }\nCOMMAND(show, show_cmd, \"show\") { }\n\
                 int MD5(int n) { }\nBOOL INIT(VOID) { }\nSHA(text, n) char *text; { }";
     let names = parse_functions(C, code).into_iter().map(|function| function.name).collect_vec();
-    assert_eq!(names, ["kill", "clear", "adds_up", "clears", "show", "MD5", "INIT", "SHA"]);
+    let by_macro = [
+        "SYSCALL_DEFINE2(kill)",
+        "METHOD(list_t, clear)",
+        "START_TEST(adds_up)",
+        "TEST(List, clears)",
+        "COMMAND(show)",
+    ];
+    assert_eq!(names, [&by_macro[..], &["MD5", "INIT", "SHA"]].concat());
 }
 
 #[test]

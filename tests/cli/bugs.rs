@@ -487,25 +487,38 @@ fn a_constant_that_only_happens_to_break_a_pattern_is_a_note() {
     let lane = |n: u8| format!("v{n} = rotate(v{n} + read(p), 13) * SEED_1;\n");
     assert_eq!(level(&(lane(1) + &lane(2))), "note");
     assert_eq!(level("mix(\"seed 1\", SEED_1);\n mix(\"seed 2\", SEED_1);"), "warning");
+    assert_eq!(level("if (a.x < r.x) a.x = r.x;\n if (a.y < r.y) a.y = r.x;"), "warning");
+}
+
+#[test]
+fn a_string_says_nothing_of_the_handle_before_it() {
+    let code =
+        "void f(struct device *dev, struct device *bus) {\n note(dev, \"dev reset\");\n note(dev, \"bus reset\");\n}\n";
+    assert_eq!(summary(&Project::with(&[]).check(&[("a.c", code)])), NOTHING);
 }
 
 #[test]
 fn a_test_that_keeps_up_with_the_code_under_test_is_no_fix() {
-    let count = |further: &[(&str, &str)]| {
-        let project = Project::with(&[("tests/a.c", HEADER), ("tests/b.c", &renamed(HEADER)), ("queue.c", QUEUE)]);
+    let level = |copy: &str, further: &[(&str, &str)]| {
+        let project = Project::with(&[("tests/a.c", HEADER), (copy, &renamed(HEADER))]);
         let fixed = with_bound_fixed(HEADER);
-        summary(&only("missed-fix", &project.check(&[&[("tests/a.c", &*fixed)], further].concat()))).len()
+        only("missed-fix", &project.check(&[&[("tests/a.c", &*fixed)], further].concat()))["findings"][0]["level"]
+            .clone()
     };
-    assert_eq!(count(&[]), 1);
-    assert_eq!(count(&[("limit.c", "int limit(void) { return 8; }\n")]), 0);
+    let code = [("limit.c", "int limit(void) { return 8; }\n")];
+    assert_eq!(
+        [level("tests/b.c", &[]), level("tests/b.c", &code), level("src/b.c", &code)],
+        ["warning", "note", "warning"]
+    );
 }
 
 #[test]
 fn a_past_commit_is_judged_with_all_its_files() {
-    let count = |further: &[(&str, &str)]| {
+    let level = |further: &[(&str, &str)]| {
         let project = Project::with(&[("tests/a.c", HEADER)]);
         project.commit(&[&[("tests/a.c", &*with_bound_fixed(HEADER))], further].concat());
-        summary(&only("copied-bug", &project.check(&[("tests/b.c", &renamed(HEADER))]))).len()
+        only("copied-bug", &project.check(&[("tests/b.c", &renamed(HEADER))]))["findings"][0]["level"].clone()
     };
-    assert_eq!((count(&[]), count(&[("limit.c", "int limit(void) { return 8; }\n")])), (1, 0));
+    let further = [("limit.h", "int limit(void);\n"), ("limit.c", "int limit(void) { return 8; }\n")];
+    assert_eq!([level(&[]), level(&further[..1]), level(&further)], ["warning", "warning", "note"]);
 }

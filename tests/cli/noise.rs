@@ -191,3 +191,15 @@ fn the_errors_of_a_copied_file_are_one_comment_too() {
     project.run(&[&offered[..], &["--reason", "Imported"]].concat());
     assert_eq!(project.run(&["check", "--base", "HEAD^"]).status, 0, "{text}");
 }
+
+#[test]
+fn a_test_that_a_macro_defines_is_held_back_wherever_it_stands() {
+    let test = |name: &str| {
+        let header = between(HEADER, "int read_header", "\n{");
+        HEADER.replace(header, &format!("START_TEST({name})")).replace("progress_step", "ck_assert")
+    };
+    assert_eq!(
+        verdicts(&Project::with(&[("a.c", &test("reads"))]).check(&[("b.c", &test("loads"))])),
+        ["b.c note test"]
+    );
+}

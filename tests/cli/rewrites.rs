@@ -140,8 +140,17 @@ fn a_variant_on_purpose_is_only_a_note() {
     assert_eq!(posted_for("url.c", ORIGINAL, &REWRITE.replace("decode_query", "unescape_query")), 0);
     assert_eq!(posted_for("url.c", ORIGINAL, REWRITE), 1);
     assert_eq!(posted_for("examples/query.c", "", REWRITE), 0);
-    assert_eq!(posted_for("legacy/url.c", "", REWRITE), 0);
-    assert_eq!(posted_for("legacy/query.c", "", REWRITE), 1);
+}
+
+#[test]
+fn a_rewrite_in_a_mirrored_module_is_only_a_note() {
+    let posted_for = |path: &str, shared: usize| {
+        let stubs: String = (0..shared).map(|at| format!("static void hook{at}(void) {{ }}\n")).collect();
+        let project = Project::with(&[("net/url.c", &format!("{ORIGINAL}{stubs}"))]);
+        posted(&project.check(&[(path, &format!("{REWRITE}{HELPERS}{stubs}"))])).len()
+    };
+    let cases = [("db/url.c", 1), ("db/url.c", 2), ("db/query.c", 3), ("db/query.c", 4), ("net/query.c", 4)];
+    assert_eq!(cases.map(|(path, shared)| posted_for(path, shared)), [1, 0, 1, 0, 1]);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Why a true copy may still be noise. docs/rules/duplicate.md states the same for users.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::cause::Paste;
 use super::matching::{self, Match};
@@ -56,22 +55,10 @@ fn is_counterpart(copy: &Located, found: &Match) -> bool {
     !is_same_function && (found.alignment.is_whole() || copy.function.name == found.original.function.name)
 }
 
-/// Whether the two are in modules that mirror each other, as two back ends do.
-pub fn are_in_mirrored_modules(copy: &Located, original: &Located) -> bool {
-    let theirs = function_names(original);
-    copy.folder() != original.folder()
-        && (copy.file_name() == original.file_name()
-            || function_names(copy).intersection(&theirs).count() >= MIN_NAMESAKES)
-}
-
-fn function_names(located: &Located) -> FxHashSet<&String> {
-    located.file.definitions.iter().map(|definition| &definition.name).collect()
-}
-
 /// Only the functions that the copy's file already had count, so a file that is pasted whole is not excused.
 fn are_parallel_files(context: &Context, copy: &Located, original: &Located) -> bool {
     let file = context.snapshot.id_of(copy).file;
-    let theirs = function_names(original);
+    let theirs: rustc_hash::FxHashSet<&String> = original.file.definitions.iter().map(|it| &it.name).collect();
     let ours =
         copy.file.definitions.iter().enumerate().filter(|&(at, _)| !context.is_added(file, at)).map(|(_, it)| &it.name);
     let (shared, others): (Vec<_>, Vec<_>) = ours.unique().partition(|name| theirs.contains(name));

@@ -18,7 +18,7 @@ pub struct Verdict {
     /// The level that the code earns, wherever it stands.
     pub merit: Level,
     pub confidence: f32,
-    /// Whether it is a whole function that does just what its original does, under whatever names.
+    /// Whether it is a whole function of type 1 or 2 that works with the same things as its original, or all but one.
     pub is_only_renamed: bool,
 }
 
@@ -26,15 +26,15 @@ impl Verdict {
     /// `None` if the likeness is no duplicate at all. `new_names` are those that the change declares.
     pub fn of(
         copy: &Located,
-        original: &Function,
         alignment: &Alignment,
         size: Size,
+        is_in_same_function: bool,
         new_names: &FxHashSet<u32>,
     ) -> Option<Self> {
         let is_edited = alignment.clone_type? == 3;
         let (similarity, vocabulary) = (alignment.similarity, alignment.shared_vocabulary);
         // The rows of a table all match each other.
-        let is_own_row = std::ptr::eq(&*copy.function, original) && noise::is_table(&copy.function, alignment);
+        let is_own_row = is_in_same_function && noise::is_table(&copy.function, alignment);
         if is_own_row || (is_edited && vocabulary < 0.25 && similarity < 0.9) {
             return None;
         }
@@ -50,7 +50,7 @@ impl Verdict {
         let is_stub = copy.function.body_tokens().len() < MIN_BODY_TOKENS;
         let is_only_renamed = !is_edited
             && alignment.is_whole()
-            && count_other_things(&copy.function, original, alignment, new_names) <= MAX_OTHER_THINGS;
+            && count_other_things(&copy.function, alignment, new_names) <= MAX_OTHER_THINGS;
         let merit = if is_stub {
             Level::Note
         } else if is_only_renamed && !size.is_short() {
@@ -64,18 +64,10 @@ impl Verdict {
     }
 }
 
-/// The callees, fields, types and constants that the copy uses in place of others. One that the change declares, in
-/// place of an older one, was renamed along with the copy.
-fn count_other_things(
-    copy: &Function,
-    original: &Function,
-    alignment: &Alignment,
-    new_names: &FxHashSet<u32>,
-) -> usize {
-    let in_body = |name: u32| copy.body_tokens().iter().any(|token| token.text == name);
-    let renames = alignment.names.renames.iter().map(|&(own, theirs)| (&copy.tokens[own], &original.tokens[theirs]));
-    renames
-        .filter(|(own, _)| !own.is_private() && in_body(own.text) && !copy.source.is(own, &copy.name))
-        .filter(|(own, theirs)| !new_names.contains(&own.text) || new_names.contains(&theirs.text))
-        .count()
+/// The callees, fields, types and constants that the body uses in place of others. One that the change declares was
+/// renamed along with the copy.
+fn count_other_things(copy: &Function, alignment: &Alignment, new_names: &FxHashSet<u32>) -> usize {
+    let renamed = alignment.names.renames.iter().map(|&(own, _)| &copy.tokens[own]);
+    let shared = renamed.filter(|name| !name.is_private() && !new_names.contains(&name.text));
+    shared.filter(|name| copy.body_tokens().iter().any(|token| token.text == name.text)).count()
 }

@@ -81,7 +81,8 @@ pub fn matches(context: &Context, subject: &Subject, original: &Located, origina
             && subject.floors.admits_likeness(alignment.clone_type, alignment.similarity)
             && is_mostly_novel(subject, alignment.left.clone());
         let verdict =
-            Verdict::of(subject.located, other, &alignment, size, &context.change.new_names).filter(|_| is_new)?;
+            Verdict::of(subject.located, &alignment, size, original_id == subject.id, &context.change.new_names)
+                .filter(|_| is_new)?;
         Some(Match { original: original.clone(), original_id, alignment, verdict })
     };
     let may_be_whole = original_id != subject.id && is_mostly_novel(subject, 0..function.statements.len());

@@ -1,8 +1,8 @@
 //! Type 4: a new function that does what another does, in other words.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
-use super::excuse;
 use super::level::Verdict;
 use super::matching::Match;
 use crate::align::Alignment;
@@ -10,7 +10,7 @@ use crate::finding::Level;
 use crate::noise;
 use crate::rules::{Context, Subject};
 use crate::similar::{Likeness, Relative};
-use crate::snapshot::FunctionId;
+use crate::snapshot::{FunctionId, Located};
 use crate::syntax::{Function, Kind, Role, Token, TokenKind};
 use crate::words::Words;
 
@@ -58,7 +58,7 @@ fn deserves_a_comment(relative: &Relative) -> bool {
     let is_variant = noise::is_override(copy)
         || noise::is_example(&copy.path)
         || takes(&copy.function) != takes(&original.function)
-        || excuse::are_in_mirrored_modules(copy, original)
+        || are_in_mirrored_modules(copy, original)
         || (copy.path == original.path && (is_named_alike || !has_its_words || found.similarity < NEARLY_ALL));
     let is_sure = match has_its_words {
         true => found.substance >= MIN_SUBSTANCE,
@@ -67,6 +67,14 @@ fn deserves_a_comment(relative: &Relative) -> bool {
         }
     };
     relative.likeness == Likeness::Rewrite && is_sure && !is_variant
+}
+
+/// As two back ends are: in two folders, with several functions of the same names, or two if the files are namesakes too.
+fn are_in_mirrored_modules(copy: &Located, original: &Located) -> bool {
+    let [ours, theirs] =
+        [copy, original].map(|it| it.file.definitions.iter().map(|function| &function.name).collect::<FxHashSet<_>>());
+    let least = if copy.file_name() == original.file_name() { 2 } else { 4 };
+    copy.folder() != original.folder() && ours.intersection(&theirs).count() >= least
 }
 
 /// The named types of each parameter, in any order. All numbers are alike.

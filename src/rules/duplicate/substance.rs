@@ -18,6 +18,8 @@ use crate::syntax::{Kind, Role, Statement, TokenKind};
 use crate::words::Words;
 
 const MIN_WORTH: f32 = 6.2;
+/// For a long function that matches its original from end to end.
+const MIN_WORTH_OF_TWIN: f32 = 5.5;
 /// With fewer unchanged tokens nothing is worth a comment, and with as many an exact function or loop is.
 const MIN_TOKENS: usize = 45;
 const MAX_COUNTED_BRANCHES: usize = 6;
@@ -49,8 +51,9 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
     if alignment.clone_type == Some(4) {
         return true;
     }
+    let is_short = Size::of(function, alignment.left.clone()).is_short();
     // A short method that a type must have anyway would not get shorter by sharing.
-    if alignment.is_whole() && Size::of(function, alignment.left.clone()).is_short() && noise::is_override(copy) {
+    if alignment.is_whole() && is_short && noise::is_override(copy) {
         return false;
     }
     let kept = unchanged(paste).collect_vec();
@@ -73,7 +76,8 @@ pub fn is_substantial(context: &Context, paste: &Paste, usage: &Usage) -> bool {
         + 0.35 * (branches as f32).ln_1p()
         - idiom_share
         - intent;
-    tokens >= MIN_TOKENS && (worth >= MIN_WORTH || is_plain_paste)
+    let is_long_twin = alignment.is_whole() && alignment.clone_type < Some(3) && !is_short;
+    tokens >= MIN_TOKENS && (worth >= if is_long_twin { MIN_WORTH_OF_TWIN } else { MIN_WORTH } || is_plain_paste)
 }
 
 /// The copy's statements that have the original's words, each wording once.

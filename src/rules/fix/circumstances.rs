@@ -66,7 +66,8 @@ impl<'a> Circumstances<'a> {
     /// For a past commit, of which only one file was read. Each further file counts as one function.
     pub fn add_unread_files<'p>(&mut self, paths: impl Iterator<Item = &'p BString>) {
         for path in paths {
-            self.touched += 1;
+            // Its edit to the file that was read may still be a small fix, if the message says so.
+            self.touched += usize::from(!self.intent.fixes);
             self.count_function_in(path);
         }
     }
@@ -85,9 +86,9 @@ impl<'a> Circumstances<'a> {
         (self.in_product + tests).max(1)
     }
 
-    /// A test that changes with the code under test only keeps up with it.
-    pub(super) fn only_keeps_up(&self, edited: &Located) -> bool {
-        self.in_product > 0 && is_test(&edited.path, Some(self.attributes))
+    /// A test that changes along with other code mostly keeps up with that code, which says nothing of another test.
+    pub(super) fn only_keeps_up(&self, edited: &Located, copy: &Located) -> bool {
+        self.in_product > 0 && [edited, copy].iter().all(|it| is_test(&it.path, Some(self.attributes)))
     }
 
     pub(super) fn is_test_or_example(&self, located: &Located) -> bool {

@@ -37,7 +37,6 @@ pub struct EditEvidence {
     pub changes_header: bool,
     pub changed_functions: usize,
     pub is_in_small_change: bool,
-    pub only_keeps_up: bool,
     pub intent: Intent,
     pub is_in_test_or_example: bool,
 }
@@ -67,6 +66,7 @@ pub struct Evidence {
     pub has_its_words: bool,
     /// Whether the change edits the copy elsewhere, so that its author has seen it.
     pub was_seen: bool,
+    pub only_keeps_up: bool,
     pub is_in_same_function: bool,
     /// Whether the two functions' alignment pairs the edited place with another place of the copy.
     pub is_second_choice: bool,
@@ -123,7 +123,6 @@ impl EditEvidence {
             changes_header: old.statements[0].wording != fixed.statements[0].wording,
             changed_functions: change.size_around(&revision.new),
             is_in_small_change: change.is_small(),
-            only_keeps_up: change.only_keeps_up(&revision.new),
             intent: change.intent,
             is_in_test_or_example: change.is_test_or_example(&revision.new),
         }
@@ -178,6 +177,7 @@ impl Evidence {
             shared_variables: shared_variables(edit, revision, function),
             has_its_words: site.has_its_words(revision, function),
             was_seen: false,
+            only_keeps_up: change.only_keeps_up(&revision.new, copy),
             is_in_same_function: whole.is_none(),
             is_second_choice: whole
                 .and_then(|whole| whole.pair_of(site.anchor))

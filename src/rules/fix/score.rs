@@ -31,6 +31,7 @@ impl EditEvidence {
             shared_variables: 2,
             has_its_words: false,
             was_seen: false,
+            only_keeps_up: false,
             is_in_same_function: false,
             is_second_choice: false,
             has_other_origin: false,
@@ -105,15 +106,16 @@ impl Evidence {
             + when(self.was_seen, -3.5);
         let purpose = self.kinship.score() + when(is_feature, -3.3);
         let score = BASELINE + edit.score() + likeness + fit + setting + purpose;
-        match (self.has_missing_name || self.has_other_origin || edit.only_keeps_up, self.is_plain_case()) {
-            // Without the fix's names and values, or the code that a test keeps up with, the copy may have no use for it.
-            (true, _) => score.min(WARNING_SCORE - 0.1),
-            (false, true) if score.is_finite() => {
-                let is_apart = self.kinship.is_for_another_platform || self.kinship.is_deprecated;
-                score.max(if edit.is_in_small_change && !is_apart { WARNING_SCORE } else { NOTE_SCORE })
-            }
-            (false, _) => score,
-        }
+        // Without the fix's names and values, the copy may have no use for the fix.
+        let may_not_fit = self.has_missing_name || self.has_other_origin;
+        let is_apart = self.kinship.is_for_another_platform || self.kinship.is_deprecated;
+        let least = match score.is_finite() && self.is_plain_case() && !may_not_fit {
+            true if edit.is_in_small_change && !is_apart => WARNING_SCORE,
+            true => NOTE_SCORE,
+            false => f32::NEG_INFINITY,
+        };
+        let most = if may_not_fit || self.only_keeps_up { WARNING_SCORE - 0.1 } else { f32::INFINITY };
+        score.max(least).min(most)
     }
 
     /// A test or an operator that is mended in one of two twins is reported in any setting.

@@ -28,7 +28,7 @@ pub struct Slip {
     pub should_be: String,
     /// The names that do follow the pattern, the nearest first.
     pub followers: Vec<NamePair>,
-    /// The strings that follow it, in the same order. There is a follower or a label.
+    /// The strings that follow it, the nearest first. One of the two lists may be empty.
     pub labels: Vec<NamePair>,
 }
 
@@ -77,8 +77,8 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
     };
     let is_kept = |pair: &NamePair| function.tokens[pair.token].text == source.tokens[pair.source_token].text;
     // A string that changes may spell the name that should have changed with it.
-    let names = pairs.filter(|pair| are(TokenKind::Name, pair) || (are(TokenKind::String, pair) && !is_kept(pair)));
-    let (unchanged, renamed): (Vec<_>, Vec<_>) = names.partition(is_kept);
+    let telling = pairs.filter(|pair| are(TokenKind::Name, pair) || (are(TokenKind::String, pair) && !is_kept(pair)));
+    let (unchanged, renamed): (Vec<_>, Vec<_>) = telling.partition(is_kept);
     let is_open = |pair: &NamePair| {
         parallel.focus.contains(&pair.statement)
             && subject.change.is_novel[pair.statement]
@@ -93,13 +93,13 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
     };
     let patterns = renamed.into_iter().filter_map(|pair| Some((pattern_of(&pair)?, pair))).into_group_map();
     let unchanged = unchanged.into_iter().map(|pair| (pair, Words::at(function, pair.token))).collect_vec();
-    let slip_of = |(pattern, followers): (&Substitution, &Vec<NamePair>)| {
+    let slip_of = |(pattern, examples): (&Substitution, &Vec<NamePair>)| {
         let left_behind = unchanged.iter().filter_map(|(pair, name)| {
             let wanted = pattern.apply(name)?;
             Some((*pair, spellings().find(&wanted, &function.source.display(&function.tokens[pair.token]))?))
         });
         let (left_behind, should_be) = left_behind.exactly_one().ok().filter(|(pair, _)| is_open(pair))?;
-        let nearest = followers.iter().copied().sorted_by_key(|other| other.distance_to(left_behind));
+        let nearest = examples.iter().copied().sorted_by_key(|other| other.distance_to(left_behind));
         let (followers, labels) = nearest.partition(|pair| are(TokenKind::Name, pair));
         let slip = Slip { left_behind, should_be: should_be.clone(), followers, labels };
         let is_near = |pairs: &[NamePair]| {
@@ -110,7 +110,7 @@ pub fn slips<'a>(subject: &Subject, parallel: &Parallel, spellings: impl Fn() ->
             && correction::fits(subject.located, &slip, &parallel.source))
         .then_some(slip)
     };
-    patterns.iter().sorted_by_key(|(_, followers)| followers[0].token).filter_map(slip_of).collect()
+    patterns.iter().sorted_by_key(|(_, examples)| examples[0].token).filter_map(slip_of).collect()
 }
 
 impl NamePair {

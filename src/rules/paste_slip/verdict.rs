@@ -17,21 +17,19 @@ impl Slip {
     /// `distractions` counts the other renamings nearby. Among many, one pattern may hold by chance.
     pub fn is_a_mistake(&self, function: &Function, parallel: &Parallel, distractions: usize) -> bool {
         let source = &*parallel.source.function;
-        if self.belies_its_label(function, source) && !self.looks_intended(function, parallel) {
-            return true;
-        } else if self.followers.is_empty() {
-            return false;
-        }
-        self.breaks_rows(function)
-            || (self.is_convincing(function, parallel, distractions)
+        let is_left_behind = || {
+            self.is_convincing(function, parallel, distractions)
                 && self.is_tied(function, source)
                 && !self.serves_another_call(function, source)
                 && !self.is_in_use(function, parallel)
+        };
+        self.breaks_rows(function)
+            || ((self.belies_its_label(function, source) || is_left_behind())
                 && !self.looks_intended(function, parallel))
     }
 
     /// Fields, calls and constants vary from row to row of their own accord, so a pattern may hold by chance. It is
-    /// no chance where the two names are siblings, or where something spells the right one out.
+    /// no chance where the two names are siblings or counterparts, or where something spells the right one out.
     pub fn may_be_chance(&self, function: &Function, parallel: &Parallel) -> bool {
         let (slip, wrong) = (self.left_behind, &function.tokens[self.left_behind.token]);
         let is_spelled_out = self.belies_its_label(function, &parallel.source.function)
@@ -41,6 +39,7 @@ impl Slip {
         !(wrong.is_private()
             || is_spelled_out
             || (are_siblings && !is_constant(function, wrong))
+            || Words::at(function, slip.token).is_counterpart_of(&Words::of(&self.should_be))
             || self.spoils_a_whole_renaming(function, parallel)
             || self.breaks_rows(function))
     }
@@ -53,9 +52,11 @@ impl Slip {
     /// nothing else in the statement has changed.
     fn belies_its_label(&self, function: &Function, source: &Function) -> bool {
         let slip = self.left_behind;
-        let stands_by = |&label: &NamePair| label.statement == slip.statement || governs(function, label, slip);
+        let announces_it = |&label: &NamePair| {
+            label.token < slip.token && (label.statement == slip.statement || governs(function, label, slip))
+        };
         function.tokens[slip.token].role != Role::Callee
-            && self.labels.iter().any(stands_by)
+            && self.labels.iter().any(announces_it)
             && !is_in_target(function, slip)
             && self.keeps_all_names(function, source)
     }
@@ -84,12 +85,13 @@ impl Slip {
         }
         let (source, slip) = (&*parallel.source.function, self.left_behind);
         let (wrong, is_akin) = (&function.tokens[slip.token], self.is_akin(function));
-        let is_beside = self.followers[0].distance_to(slip) < NEAR;
+        let is_beside = self.example().distance_to(slip) < NEAR;
         let is_verbatim = || {
             let text = |token: &Token| token.text;
             function.tokens_of(slip.statement).map(text).eq(source.tokens_of(slip.source_statement).map(text))
         };
         match self.followers[..] {
+            [] => false,
             // The function's own name says what it is for.
             [only] if only.statement == 0 => {
                 function.tokens[only.token].role == Role::Callee
@@ -140,7 +142,7 @@ impl Slip {
 
     /// Whether the rows around it each have one name in two places, as in `this.a = other.a`, and this row has two.
     fn breaks_rows(&self, function: &Function) -> bool {
-        let (slip, follower) = (self.left_behind, self.example());
+        let (slip, Some(follower)) = (self.left_behind, self.followers.first()) else { return false };
         let columns = self.column(function, slip.token).zip(self.column(function, follower.token));
         let Some((one, other)) = columns else { return false };
         let rows = self.rows(function).filter(|at| (1..=2 * NEAR).contains(&at.abs_diff(slip.statement)));
@@ -265,7 +267,7 @@ fn is_whole_copy(function: &Function, parallel: &Parallel) -> bool {
 }
 
 fn is_constant(function: &Function, name: &Token) -> bool {
-    !name.is_private() && !function.source.display(name).contains(char::is_lowercase)
+    matches!(name.role, Role::Global | Role::Field) && !function.source.display(name).contains(char::is_lowercase)
 }
 
 /// As in `dst = malloc(n); if (!src)`.
@@ -280,7 +282,7 @@ fn is_assigned(function: &Function, token: usize) -> bool {
     function.tokens.get(token + 1).is_some_and(|next| function.source.is(next, "="))
 }
 
-/// Whether it is part of what its statement assigns to.
+/// Whether it stands before an `=` of its statement.
 fn is_in_target(function: &Function, name: NamePair) -> bool {
     let mut later = function.token_indices(name.statement).iter().filter(|&&at| at as usize > name.token);
     later.any(|&at| function.source.is(&function.tokens[at as usize], "="))
