@@ -522,3 +522,16 @@ fn a_past_commit_is_judged_with_all_its_files() {
     let further = [("limit.h", "int limit(void);\n"), ("limit.c", "int limit(void) { return 8; }\n")];
     assert_eq!([level(&[]), level(&further[..1]), level(&further)], ["warning", "warning", "note"]);
 }
+
+#[test]
+fn a_slip_that_a_file_makes_again_and_again_is_meant() {
+    let levels = |count: usize| {
+        let rows = "this.minY = minOf(this.minY, y);\n this.maxY = minOf(this.maxY, y);";
+        let methods: String = (0..count).map(|at| format!("void f{at}() {{ {rows} }}\n")).collect();
+        let code = format!("class A {{\n{methods} int g() {{ return maxOf(1, 2); }}\n}}\n");
+        let found = summary(&only("paste-slip", &Project::with(&[]).check(&[("A.java", &code)])));
+        found.iter().map(|it| it.split(' ').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(levels(2), ["warning"; 2]);
+    assert_eq!(levels(3), ["note"; 3]);
+}

@@ -81,15 +81,13 @@ fn a_variant_joins_its_family_and_a_plain_copy_does_not() {
 
 #[test]
 fn a_function_that_works_with_other_things_is_no_mere_renaming() {
-    let level = |declarations: &str, names: &[(&str, &str)]| {
+    let level = |names: &[(&str, &str)]| {
         let copy = names.iter().fold(HEADER.replace("read_header", "load"), |code, (old, new)| code.replace(old, new));
-        verdicts(&Project::with(&[("a.c", HEADER)]).check(&[("b.c", &format!("{declarations}{copy}"))]))
+        verdicts(&Project::with(&[("a.c", HEADER)]).check(&[("b.c", &copy)]))
     };
     let names = [("stream_read", "socket_read"), ("stream_rewind", "socket_reset")];
-    assert_eq!(level("", &names[..1]), ["b.c error -"]);
-    assert_eq!(level("", &names), ["b.c warning -"]);
-    // Helpers that come with the copy were only renamed.
-    assert_eq!(level("static int socket_read(), socket_reset();\n", &names), ["b.c error -"]);
+    assert_eq!(level(&names[..1]), ["b.c error -"]);
+    assert_eq!(level(&names), ["b.c warning -"]);
 }
 
 #[test]
@@ -202,4 +200,11 @@ fn a_test_that_a_macro_defines_is_held_back_wherever_it_stands() {
         verdicts(&Project::with(&[("a.c", &test("reads"))]).check(&[("b.c", &test("loads"))])),
         ["b.c note test"]
     );
+}
+
+#[test]
+fn a_package_that_is_copied_from_two_of_its_versions_gets_one_comment() {
+    let project = Project::with(&[("v1/header.c", HEADER), ("v2/queue.c", QUEUE)]);
+    let report = project.check(&[("v3/header.c", HEADER), ("v3/queue.c", QUEUE)]);
+    assert_eq!(verdicts(&report), ["v3/header.c error -", "v3/queue.c note -"]);
 }

@@ -1,7 +1,5 @@
 //! How much a duplicate matters to a reviewer. docs/rules/duplicate.md states the same rules for users.
 
-use rustc_hash::FxHashSet;
-
 use super::matching::Size;
 use crate::align::Alignment;
 use crate::finding::Level;
@@ -23,14 +21,8 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// `None` if the likeness is no duplicate at all. `new_names` are those that the change declares.
-    pub fn of(
-        copy: &Located,
-        alignment: &Alignment,
-        size: Size,
-        is_in_same_function: bool,
-        new_names: &FxHashSet<u32>,
-    ) -> Option<Self> {
+    /// `None` if the likeness is no duplicate at all.
+    pub fn of(copy: &Located, alignment: &Alignment, size: Size, is_in_same_function: bool) -> Option<Self> {
         let is_edited = alignment.clone_type? == 3;
         let (similarity, vocabulary) = (alignment.similarity, alignment.shared_vocabulary);
         // The rows of a table all match each other.
@@ -48,9 +40,8 @@ impl Verdict {
         };
         // A long header can lift a stub over the size floor.
         let is_stub = copy.function.body_tokens().len() < MIN_BODY_TOKENS;
-        let is_only_renamed = !is_edited
-            && alignment.is_whole()
-            && count_other_things(&copy.function, alignment, new_names) <= MAX_OTHER_THINGS;
+        let is_only_renamed =
+            !is_edited && alignment.is_whole() && count_other_things(&copy.function, alignment) <= MAX_OTHER_THINGS;
         let merit = if is_stub {
             Level::Note
         } else if is_only_renamed && !size.is_short() {
@@ -64,10 +55,9 @@ impl Verdict {
     }
 }
 
-/// The callees, fields, types and constants that the body uses in place of others. One that the change declares was
-/// renamed along with the copy.
-fn count_other_things(copy: &Function, alignment: &Alignment, new_names: &FxHashSet<u32>) -> usize {
+/// The callees, fields, types and constants that the body uses in place of others.
+fn count_other_things(copy: &Function, alignment: &Alignment) -> usize {
     let renamed = alignment.names.renames.iter().map(|&(own, _)| &copy.tokens[own]);
-    let shared = renamed.filter(|name| !name.is_private() && !new_names.contains(&name.text));
+    let shared = renamed.filter(|name| !name.is_private() && !copy.source.is(name, &copy.name));
     shared.filter(|name| copy.body_tokens().iter().any(|token| token.text == name.text)).count()
 }

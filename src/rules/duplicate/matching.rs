@@ -73,16 +73,14 @@ pub fn was_there(context: &Context, found: &Match) -> bool {
     context.subject(found.original_id).is_none_or(|subject| !is_mostly_novel(subject, found.alignment.right.clone()))
 }
 
-pub fn matches(context: &Context, subject: &Subject, original: &Located, original_id: FunctionId) -> Vec<Match> {
+pub fn matches(subject: &Subject, original: &Located, original_id: FunctionId) -> Vec<Match> {
     let (function, other) = (&*subject.located.function, &*original.function);
     let judge = |alignment: Alignment| {
         let size = Size::of(function, alignment.left.clone());
         let is_new = size.reaches_floor(subject)
             && subject.floors.admits_likeness(alignment.clone_type, alignment.similarity)
             && is_mostly_novel(subject, alignment.left.clone());
-        let verdict =
-            Verdict::of(subject.located, &alignment, size, original_id == subject.id, &context.change.new_names)
-                .filter(|_| is_new)?;
+        let verdict = Verdict::of(subject.located, &alignment, size, original_id == subject.id).filter(|_| is_new)?;
         Some(Match { original: original.clone(), original_id, alignment, verdict })
     };
     let may_be_whole = original_id != subject.id && is_mostly_novel(subject, 0..function.statements.len());

@@ -70,7 +70,7 @@ fn matches_of(context: &Context, subject: &Subject) -> Result<Vec<Match>> {
     let matches = candidates.into_par_iter().map(|id| {
         let original = context.candidate(id, subject.located)?;
         let original = original.filter(|it| !context.config.boundaries.separate(&it.path, &subject.located.path));
-        Ok(original.map(|original| matching::matches(context, subject, &original, id)).unwrap_or_default())
+        Ok(original.map(|original| matching::matches(subject, &original, id)).unwrap_or_default())
     });
     Ok(matches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
 }

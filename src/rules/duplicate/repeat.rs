@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cause::Paste;
 use crate::snapshot::{FunctionId, Located};
@@ -32,30 +32,32 @@ pub fn find(pastes: &[Paste]) -> BTreeMap<usize, usize> {
     repeats
 }
 
-/// A file that takes several functions from one other file.
+/// A file that takes several functions from one other file, or from several of one name, such as its versions.
 fn copied_files(pastes: &[Paste], free: Vec<usize>) -> Vec<Vec<usize>> {
+    let from_elsewhere =
+        free.into_iter().filter(|&at| pastes[at].subject.id.file != pastes[at].best().original_id.file);
     let files =
-        free.into_iter().into_group_map_by(|&at| (pastes[at].subject.id.file, pastes[at].best().original_id.file));
-    let copied =
-        files.into_iter().filter(|((copy, original), all)| copy != original && all.len() >= MIN_PASTES_OF_A_FILE);
-    copied.map(|(_, all)| all).collect()
+        from_elsewhere.into_group_map_by(|&at| (pastes[at].subject.id.file, pastes[at].best().original.file_name()));
+    files.into_values().filter(|all| all.len() >= MIN_PASTES_OF_A_FILE).collect()
 }
 
-/// All that is taken from one folder into another, if several files keep their names on the way.
+/// All that a folder takes from others, if several files keep their names on the way. A package that has been copied
+/// before has several sources, and which of them matches best is chance.
 fn copied_packages(pastes: &[Paste], free: Vec<usize>) -> Vec<Vec<usize>> {
     let sides = |at: usize| (pastes[at].subject.located, &pastes[at].best().original);
-    let routes = free.into_iter().into_group_map_by(|&at| {
+    let (source, target) =
+        (|at: usize| own_folder(sides(at).1, sides(at).0), |at: usize| own_folder(sides(at).0, sides(at).1));
+    let keeps_its_name = |&at: &usize| {
         let (copy, original) = sides(at);
-        (own_folder(original, copy), own_folder(copy, original))
-    });
-    let is_package = |all: &Vec<usize>| {
-        let namesakes = all
-            .iter()
-            .map(|&at| sides(at))
-            .filter(|(copy, original)| copy.path != original.path && copy.file_name() == original.file_name());
-        namesakes.unique_by(|(copy, _)| &copy.path).count() >= MIN_FILES_OF_A_PACKAGE
+        copy.path != original.path && copy.file_name() == original.file_name()
     };
-    routes.into_values().filter(is_package).collect()
+    let package = |all: Vec<usize>| {
+        let namesakes = all.iter().copied().filter(keeps_its_name);
+        let sources: FxHashSet<_> = namesakes.clone().map(source).collect();
+        let is_package = namesakes.unique_by(|&at| pastes[at].subject.id.file).count() >= MIN_FILES_OF_A_PACKAGE;
+        is_package.then(|| all.into_iter().filter(|&at| sources.contains(&source(at))).collect())
+    };
+    free.into_iter().into_group_map_by(|&at| target(at)).into_values().filter_map(package).collect()
 }
 
 /// The widest folder that holds the one and not the other.

@@ -21,9 +21,10 @@ fn is_in_reach(located: &Located, at: usize, name: &str) -> bool {
         |tokens: &[Token], at: usize| tokens.get(at + 1).is_some_and(|next| next.kind == TokenKind::OpenParen);
     let is_local = function.tokens[..at].iter().any(|token| token.is_private() && function.source.is(token, name));
     match wrong.role {
-        Role::Type | Role::None => false,
+        // Error paths jump to one label after another on purpose.
+        Role::Type | Role::Label | Role::None => false,
         Role::Local(declared) if declared as usize == at => false,
-        Role::Local(_) | Role::Label => is_local,
+        Role::Local(_) => is_local,
         // A function that calls its sibling is no slip for not calling itself.
         Role::Callee if name == function.name && !is_member(&function.tokens, at) => false,
         Role::Global if is_local => true,

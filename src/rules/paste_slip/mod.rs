@@ -18,6 +18,9 @@ use crate::repair::Repair;
 use parallel::Parallel;
 use slip::{Slip, Spellings};
 
+/// What one file does this often in the same way, it does on purpose.
+const MIN_REPEATS_OF_HABIT: usize = 3;
+
 pub fn find(context: &Context) -> Result<Vec<Finding>> {
     let files = context.subjects.par_chunk_by(|a, b| a.id.file == b.id.file).map(|subjects| {
         let (spellings, mut ids, mut findings) = (OnceLock::new(), Ids::default(), Vec::new());
@@ -32,9 +35,17 @@ pub fn find(context: &Context) -> Result<Vec<Finding>> {
             let slips = slips
                 .sorted_by_key(|(slip, _)| (slip.left_behind.token, std::cmp::Reverse(slip.followers.len())))
                 .unique_by(|(slip, _)| slip.left_behind.token);
-            findings.extend(slips.map(|(slip, parallel)| finding(context, subject, parallel, &slip, &mut ids)));
+            findings.extend(slips.map(|(slip, parallel)| {
+                let names = (subject.located.function.tokens[slip.left_behind.token].text, slip.should_be.clone());
+                (names, finding(context, subject, parallel, &slip, &mut ids))
+            }));
         }
-        Ok(findings)
+        let counts = findings.iter().map(|(names, _)| names.clone()).counts();
+        let lower_if_habit = |(names, finding): (_, Finding)| match counts[&names] >= MIN_REPEATS_OF_HABIT {
+            true => Finding { level: Level::Note, ..finding },
+            false => finding,
+        };
+        Ok(findings.into_iter().map(lower_if_habit).collect_vec())
     });
     Ok(files.collect::<Result<Vec<_>>>()?.concat())
 }
