@@ -143,14 +143,13 @@ fn a_variant_on_purpose_is_only_a_note() {
 }
 
 #[test]
-fn a_rewrite_in_a_mirrored_module_is_only_a_note() {
-    let posted_for = |path: &str, shared: usize| {
-        let stubs: String = (0..shared).map(|at| format!("static void hook{at}(void) {{ }}\n")).collect();
-        let project = Project::with(&[("net/url.c", &format!("{ORIGINAL}{stubs}"))]);
-        posted(&project.check(&[(path, &format!("{REWRITE}{HELPERS}{stubs}"))])).len()
+fn a_rewrite_of_what_another_module_keeps_to_itself_is_only_a_note() {
+    let posted_for = |path: &str, modifier: &str| {
+        let project = Project::with(&[(path, &format!("{modifier}{ORIGINAL}"))]);
+        posted(&project.check(&[("db/query.c", &format!("{REWRITE}{HELPERS}"))])).len()
     };
-    let cases = [("db/url.c", 1), ("db/url.c", 2), ("db/query.c", 3), ("db/query.c", 4), ("net/query.c", 4)];
-    assert_eq!(cases.map(|(path, shared)| posted_for(path, shared)), [1, 0, 1, 0, 1]);
+    let cases = [("net/url.c", ""), ("net/url.h", "static "), ("db/url.c", "static "), ("net/url.c", "static ")];
+    assert_eq!(cases.map(|(path, modifier)| posted_for(path, modifier)), [1, 1, 1, 0]);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! Type 4: a new function that does what another does, in other words.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use super::level::Verdict;
 use super::matching::Match;
@@ -11,15 +10,16 @@ use crate::noise;
 use crate::rules::{Context, Subject};
 use crate::similar::{Likeness, Relative};
 use crate::snapshot::{FunctionId, Located};
-use crate::syntax::{Function, Kind, Role, Token, TokenKind};
+use crate::syntax::{Function, Kind, Language, Role, Token, TokenKind};
 use crate::words::Words;
 
-/// The matching terms that a rewrite needs: few if it has all the original's words, and more if not.
+/// The matching terms that a rewrite needs: few if it is close, and more if it is not.
 const MIN_SUBSTANCE: usize = 30;
 const MIN_LOOSE_SUBSTANCE: usize = 45;
-/// A share that counts as all.
-const NEARLY_ALL: f32 = 0.95;
-const MIN_LOOSE_CONFIDENCE: f32 = 0.8;
+const CLOSE_SIMILARITY: f32 = 0.9;
+const SAME_FILE_SIMILARITY: f32 = 0.95;
+const MIN_CONFIDENCE: f32 = 0.8;
+const CLOSE_KINSHIP: f32 = 0.9;
 
 pub fn relative<'a>(subject: &'a Subject, id: FunctionId) -> Option<&'a Relative> {
     subject.relatives.iter().find(|relative| relative.id == id)
@@ -42,39 +42,39 @@ pub fn judge(subject: &Subject, relative: &Relative, tokens: Alignment) -> Optio
     })
 }
 
-/// The likeness of the steps, by that of all else: to the model, and in what the two call and name.
-fn confidence(Relative { correspondence: found, score, .. }: &Relative) -> f32 {
-    found.similarity * (score + found.shared_vocabulary) / 2.0
+fn confidence(relative: &Relative) -> f32 {
+    relative.correspondence.similarity * kinship(relative)
 }
 
-/// A comment helps where one function could be called in place of the other. An override, an example, a function for
-/// other types and one of a mirrored module are variants on purpose. So is one that is named after its original, if it
-/// calls other things or stands in the same file.
+/// How alike the two are apart from their steps: to the model, and in what they call and name.
+fn kinship(relative: &Relative) -> f32 {
+    (relative.score + relative.correspondence.shared_vocabulary) / 2.0
+}
+
+/// A comment helps where one function could be called in place of the other. An override, an example, a function
+/// for other types, and one that is named after its neighbour in the file are variants on purpose.
 fn deserves_a_comment(relative: &Relative) -> bool {
     let found = &relative.correspondence;
     let (copy, original) = (found.left.root(), found.right.root());
-    let is_named_alike = Words::of(&copy.function.name).overlaps(&Words::of(&original.function.name));
-    let has_its_words = found.shared_vocabulary >= NEARLY_ALL;
+    let is_named_alike = || Words::of(&copy.function.name).overlaps(&Words::of(&original.function.name));
+    let is_close = found.similarity.min(found.shared_vocabulary) >= SAME_FILE_SIMILARITY;
     let is_variant = noise::is_override(copy)
         || noise::is_example(&copy.path)
         || takes(&copy.function) != takes(&original.function)
-        || are_in_mirrored_modules(copy, original)
-        || (copy.path == original.path && (is_named_alike || !has_its_words || found.similarity < NEARLY_ALL));
-    let is_sure = match has_its_words {
-        true => found.substance >= MIN_SUBSTANCE,
-        false => {
-            !is_named_alike && found.substance >= MIN_LOOSE_SUBSTANCE && confidence(relative) >= MIN_LOOSE_CONFIDENCE
-        }
-    };
-    relative.likeness == Likeness::Rewrite && is_sure && !is_variant
+        || (copy.path == original.path && (!is_close || is_named_alike()));
+    let least = if found.similarity >= CLOSE_SIMILARITY { MIN_SUBSTANCE } else { MIN_LOOSE_SUBSTANCE };
+    let is_sure = confidence(relative) >= MIN_CONFIDENCE || kinship(relative) >= CLOSE_KINSHIP;
+    let is_at_hand = copy.folder() == original.folder() || is_open_to_all(original);
+    relative.likeness == Likeness::Rewrite && is_at_hand && is_sure && !is_variant && found.substance >= least
 }
 
-/// As two back ends are: in two folders, with several functions of the same names, or two if the files are namesakes too.
-fn are_in_mirrored_modules(copy: &Located, original: &Located) -> bool {
-    let [ours, theirs] =
-        [copy, original].map(|it| it.file.definitions.iter().map(|function| &function.name).collect::<FxHashSet<_>>());
-    let least = if copy.file_name() == original.file_name() { 2 } else { 4 };
-    copy.folder() != original.folder() && ours.intersection(&theirs).count() >= least
+/// Whether any other module could call it. One that keeps it to itself would have to be coupled first.
+fn is_open_to_all(Located { function, path, .. }: &Located) -> bool {
+    let says = |word| function.tokens_of(0).any(|token| function.source.is(token, word));
+    match function.language {
+        Language::Java => says("public") && says("static"),
+        Language::C => !says("static") || path.ends_with(b".h"),
+    }
 }
 
 /// The named types of each parameter, in any order. All numbers are alike.
