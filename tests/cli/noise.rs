@@ -81,13 +81,15 @@ fn a_variant_joins_its_family_and_a_plain_copy_does_not() {
 
 #[test]
 fn a_function_that_works_with_other_things_is_no_mere_renaming() {
-    let level = |names: &[(&str, &str)]| {
+    let level = |declarations: &str, names: &[(&str, &str)]| {
         let copy = names.iter().fold(HEADER.replace("read_header", "load"), |code, (old, new)| code.replace(old, new));
-        verdicts(&Project::with(&[("a.c", HEADER)]).check(&[("b.c", &copy)]))
+        verdicts(&Project::with(&[("a.c", HEADER)]).check(&[("b.c", &format!("{declarations}{copy}"))]))
     };
+    let declarations = "int socket_read(), socket_reset();\n";
     let names = [("stream_read", "socket_read"), ("stream_rewind", "socket_reset")];
-    assert_eq!(level(&names[..1]), ["b.c error -"]);
-    assert_eq!(level(&names), ["b.c warning -"]);
+    assert_eq!(level(declarations, &names[..1]), ["b.c error -"]);
+    assert_eq!(level(declarations, &names), ["b.c warning -"]);
+    assert_eq!(level("", &names), ["b.c error -"]);
 }
 
 #[test]

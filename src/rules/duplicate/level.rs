@@ -5,7 +5,7 @@ use crate::align::Alignment;
 use crate::finding::Level;
 use crate::noise;
 use crate::snapshot::Located;
-use crate::syntax::Function;
+use crate::syntax::Token;
 
 const MIN_BODY_TOKENS: usize = 20;
 /// One other callee or type could be a parameter of a shared function.
@@ -41,7 +41,7 @@ impl Verdict {
         // A long header can lift a stub over the size floor.
         let is_stub = copy.function.body_tokens().len() < MIN_BODY_TOKENS;
         let is_only_renamed =
-            !is_edited && alignment.is_whole() && count_other_things(&copy.function, alignment) <= MAX_OTHER_THINGS;
+            !is_edited && alignment.is_whole() && count_other_things(copy, alignment) <= MAX_OTHER_THINGS;
         let merit = if is_stub {
             Level::Note
         } else if is_only_renamed && !size.is_short() {
@@ -55,9 +55,15 @@ impl Verdict {
     }
 }
 
-/// The callees, fields, types and constants that the body uses in place of others.
-fn count_other_things(copy: &Function, alignment: &Alignment) -> usize {
-    let renamed = alignment.names.renames.iter().map(|&(own, _)| &copy.tokens[own]);
-    let shared = renamed.filter(|name| !name.is_private() && !copy.source.is(name, &copy.name));
-    shared.filter(|name| copy.body_tokens().iter().any(|token| token.text == name.text)).count()
+/// The callees, fields, types and constants that the body uses in place of others. A name is another thing if its file
+/// has a further use for it, and otherwise is taken for a renaming.
+fn count_other_things(Located { function, file, .. }: &Located, alignment: &Alignment) -> usize {
+    let uses = |tokens: &[Token], name: &Token| tokens.iter().filter(|token| token.text == name.text).count();
+    let renamed = alignment.names.renames.iter().map(|&(own, _)| &function.tokens[own]);
+    renamed
+        .filter(|name| !name.is_private() && !function.source.is(name, &function.name))
+        .filter(|name| {
+            uses(function.body_tokens(), name) > 0 && uses(&file.tokens, name) > uses(&function.tokens, name)
+        })
+        .count()
 }
